@@ -1,0 +1,47 @@
+// Package testenv finds what tests need from outside the repository. A test
+// skips with the reason when that is absent, and fails instead under CI.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Missing ends a test that lacks something that it needs.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// Root returns the repository's root folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared returns the path of a file or folder in the folder of public
+// measurements and reference results beside the repository.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "needs ../shared/"+name)
+	}
+	return path
+}
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, "needs "+name+" on PATH")
+	}
+	return path
+}
