@@ -1,0 +1,83 @@
+package fit_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"gpusim/simlib/fit"
+)
+
+// synthetic holds 2 + 1e-6·n³ milliseconds, with 1% of scatter.
+const synthetic = `n,time_ms
+32,2.04
+64,2.25
+96,2.90
+128,4.07
+192,9.13
+256,18.7
+384,58.9
+512,135.7
+`
+
+func timings() fit.Data {
+	data, err := fit.From(dataframe.ReadCSV(strings.NewReader(synthetic)), "time_ms", "n")
+	if err != nil {
+		log.Fatal(err)
+	}
+	return data
+}
+
+func ExampleFrom() {
+	runs := dataframe.ReadCSV(strings.NewReader("n,time_ms\n64,2.2\n64,2.3\n128,4.1\n"))
+	data, err := fit.From(runs, "time_ms", "n")
+	fmt.Println(data, err)
+	// Output: time_ms against n: 3 measurements at 2 points <nil>
+}
+
+func ExampleCalibrate() {
+	model, err := fit.Calibrate(context.Background(), timings(), fit.Formula("a + b*n^3"), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("a = %.1f ms; n = 1024 takes %.1f s\n", model.Values()["a"], model.Predict(1024)/1000)
+	// Output: a = 2.0 ms; n = 1024 takes 1.1 s
+}
+
+func ExampleFunc() {
+	cubic := fit.Func(func(c, x []float64) float64 { return c[0] + math.Pow(x[0], c[1])/c[2] },
+		fit.Constant{Name: "overhead", Log: true},
+		fit.Constant{Name: "exponent", Min: 1, Max: 4},
+		fit.Constant{Name: "rate", Log: true})
+	model, err := fit.Calibrate(context.Background(), timings(), cubic, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", model.Values()["exponent"])
+	// Output: 3.0
+}
+
+func ExampleSimulation() {
+	// The model computes in seconds, and the column is in milliseconds.
+	node := fit.Simulation(fit.Spec{
+		Name:   "one node",
+		Unit:   "s",
+		Inputs: []fit.Input{{Name: "n"}},
+		Constants: []fit.Constant{
+			{Name: "launch", Min: 1e-6, Max: 1, Log: true, Unit: "s"},
+			{Name: "speed", Min: 1e6, Max: 1e15, Log: true, Unit: "flop/s"},
+		},
+	}, func(_ context.Context, c, x []float64) (float64, error) {
+		return c[0] + 2*math.Pow(x[0], 3)/c[1], nil
+	})
+	model, err := fit.Calibrate(context.Background(), timings(), node, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1e flop/s, %.0f ms\n", model.Values()["speed"], model.Predict(512))
+	// Output: 2.0e+09 flop/s, 136 ms
+}

@@ -1,0 +1,278 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gpusim/simlib/unit"
+)
+
+// A Model computes a quantity, usually a time, from constants and inputs.
+// [Formula] and [Func] make one, and a simulator can be one.
+type Model interface {
+	// Spec describes the model's constants and inputs.
+	Spec() Spec
+	// Eval returns the value at inputs x, with constants c. Both are in the
+	// order of the Spec, and must not be changed or kept. Eval is called from
+	// many goroutines at once, and equal arguments must give equal values.
+	// An error tells a fit that the model cannot run with these constants.
+	Eval(ctx context.Context, c, x []float64) (float64, error)
+}
+
+// A Spec describes a model.
+type Spec struct {
+	// Name is the title of the model's results.
+	Name      string
+	Constants []Constant
+	// Inputs are matched to the data's input columns by name, and those left
+	// over by position. If it is nil the model takes the columns as they are.
+	Inputs []Input
+	// Unit is the unit that Eval returns, such as "s" or "ms". Values are
+	// converted to the measured column's unit, which must then have one. If it
+	// is empty, Eval returns the measured column's unit, whatever that is.
+	Unit string
+}
+
+// An Input is one argument of a model.
+type Input struct {
+	Name string
+	// Unit, such as "bytes", is the unit that the model takes. The column's
+	// values are converted to it. Leave it empty for counts and sizes.
+	Unit string
+}
+
+// A Constant is a number in a model that a fit adjusts.
+type Constant struct {
+	Name string
+	// Value is where the fit starts, or the value itself if Fixed. If it is zero
+	// and the bounds or the scale rule zero out, the fit chooses a start.
+	Value float64
+	// Min and Max bound the value. With both zero there is no bound, and with
+	// only Min set there is no upper one. For any value from zero up, set Max
+	// to math.Inf(1).
+	Min, Max float64
+	// Log searches on a logarithmic scale, which suits a positive constant
+	// whose order of magnitude is not known.
+	Log bool
+	// Integer keeps the value whole.
+	Integer bool
+	// Fixed keeps the constant at Value.
+	Fixed bool
+	// Unit is shown beside the value. The value is never converted.
+	Unit string
+}
+
+// bounds returns the range that the constant may take.
+func (c Constant) bounds() (low, high float64) {
+	low, high = c.Min, c.Max
+	switch {
+	case low == 0 && high == 0:
+		low, high = math.Inf(-1), math.Inf(1)
+	case low > 0 && high == 0:
+		high = math.Inf(1)
+	}
+	if c.Log {
+		low = max(low, 0)
+	}
+	if c.Integer {
+		low, high = math.Ceil(low), math.Floor(high)
+		if c.Log {
+			low = max(low, 1)
+		}
+	}
+	return low, high
+}
+
+// settled checks c, and returns it with a start inside its bounds.
+func (c Constant) settled() (Constant, error) {
+	low, high := c.bounds()
+	switch {
+	case c.Name == "":
+		return c, errors.New("fit: a constant has no name; set its Name")
+	case !finite(c.Value):
+		return c, fmt.Errorf("fit: constant %s has the value %v; give a finite number", c.Name, c.Value)
+	case c.Fixed:
+		return c, nil
+	case c.Log && (c.Min < 0 || c.Max < 0 || c.Value < 0):
+		return c, fmt.Errorf("fit: constant %s is on a log scale, so its value and bounds cannot be negative; unset Log or change them", c.Name)
+	case !(low <= high) || math.IsInf(low, 1) || math.IsInf(high, -1):
+		return c, fmt.Errorf("fit: no value of constant %s lies between Min %v and Max %v; put Min below Max", c.Name, c.Min, c.Max)
+	case c.Value != 0 && (c.Value < low || c.Value > high):
+		return c, fmt.Errorf("fit: constant %s starts at %v, outside its bounds %v to %v; move the start or widen the bounds", c.Name, c.Value, low, high)
+	}
+	if c.Value == 0 && (c.Log || low > 0 || high < 0) {
+		switch {
+		case !finite(high - low), c.Log && low == 0:
+			c.Value = clamp(1, low, high)
+		case c.Log:
+			c.Value = math.Sqrt(low) * math.Sqrt(high)
+		default:
+			c.Value = (low + high) / 2
+		}
+	}
+	if c.Integer {
+		c.Value = math.Round(c.Value)
+	}
+	c.Fixed = low == high
+	return c, nil
+}
+
+// Func makes a model of a Go function. It receives the constants in the order
+// given here and the inputs in the order given to [From], and returns a value in
+// the measured column's unit. It is called from many goroutines at once unless
+// [Settings].Workers is 1.
+func Func(f func(c, x []float64) float64, constants ...Constant) Model {
+	return Simulation(Spec{Name: "Go function", Constants: constants},
+		func(_ context.Context, c, x []float64) (float64, error) { return f(c, x), nil })
+}
+
+// Simulation makes a model of a function that can fail or take long, or that
+// computes in a unit of its own. The function is the model's Eval.
+func Simulation(spec Spec, eval func(ctx context.Context, c, x []float64) (float64, error)) Model {
+	spec.Constants, spec.Inputs = slices.Clone(spec.Constants), slices.Clone(spec.Inputs)
+	return function{spec, eval}
+}
+
+type function struct {
+	spec Spec
+	eval func(ctx context.Context, c, x []float64) (float64, error)
+}
+
+func (f function) Spec() Spec { return f.spec }
+
+func (f function) Eval(ctx context.Context, c, x []float64) (float64, error) {
+	return f.eval(ctx, c, x)
+}
+
+// A binding is a model joined to the columns of some data. It is the one place
+// where units are converted.
+type binding struct {
+	model   Model
+	spec    Spec
+	names   []string  // of the data's input columns
+	columns []int     // the column that feeds each of the model's inputs
+	factors []float64 // from that column's unit to the input's
+	toData  float64   // from the model's unit to the measured column's
+}
+
+func bind(m Model, d Data) (*binding, error) {
+	if m == nil {
+		return nil, errors.New("fit: the model is nil; make one with fit.Formula or fit.Func, or let fit.Search find one")
+	}
+	if f, ok := m.(*formula); ok {
+		var err error
+		if m, err = f.over(d); err != nil {
+			return nil, err
+		}
+	}
+	b := &binding{model: m, spec: m.Spec(), names: d.XNames}
+	var err error
+	if b.toData, err = conversion(d.YName, b.spec.Unit); err != nil {
+		return nil, err
+	}
+	b.toData = 1 / b.toData
+	inputs := b.spec.Inputs
+	if inputs == nil {
+		inputs = make([]Input, len(d.XNames))
+	}
+	if b.columns, err = match(inputs, d.XNames); err != nil {
+		return nil, err
+	}
+	for k, in := range inputs {
+		factor, err := conversion(d.XNames[b.columns[k]], in.Unit)
+		if err != nil {
+			return nil, err
+		}
+		b.factors = append(b.factors, factor)
+	}
+	return b, nil
+}
+
+// conversion returns the factor from a column's unit to the model's, if it has one.
+func conversion(column, modelUnit string) (float64, error) {
+	if modelUnit == "" {
+		return 1, nil
+	}
+	u, ok := unit.Parse(modelUnit)
+	if !ok {
+		return 0, fmt.Errorf("fit: the model's unit %q is not known; use one such as \"s\", \"ms\" or \"bytes\"", modelUnit)
+	}
+	factor, err := unit.Factor(column, u.Dimension)
+	if err != nil {
+		return 0, fmt.Errorf("fit: the model computes in %s: %w", u, err)
+	}
+	return factor / u.Factor, nil
+}
+
+// match returns the column that feeds each input.
+func match(inputs []Input, names []string) ([]int, error) {
+	if len(inputs) != len(names) {
+		var wanted []string
+		for _, in := range inputs {
+			wanted = append(wanted, in.Name)
+		}
+		return nil, fmt.Errorf("fit: the model takes the inputs %q, but the data has %q; give fit.From one column for each input", wanted, names)
+	}
+	columns := make([]int, len(inputs))
+	taken := make([]bool, len(names))
+	for k, in := range inputs {
+		if j := columnNamed(names, in.Name); j >= 0 && !taken[j] {
+			columns[k], taken[j] = j, true
+		} else {
+			columns[k] = -1
+		}
+	}
+	for k := range columns {
+		if columns[k] < 0 {
+			columns[k] = slices.Index(taken, false)
+			taken[columns[k]] = true
+		}
+	}
+	return columns, nil
+}
+
+// columnNamed finds a column by its name, with or without its unit, or returns -1.
+func columnNamed(names []string, name string) int {
+	if j := slices.Index(names, name); j >= 0 || name == "" {
+		return j
+	}
+	return slices.IndexFunc(names, func(column string) bool {
+		quantity, _ := unit.Split(column)
+		return quantity == name
+	})
+}
+
+// eval runs the model at x, in the data's units. The model gets copies in
+// scratch, so one that writes to its arguments spoils nothing.
+func (b *binding) eval(ctx context.Context, c, x, scratch []float64) (float64, error) {
+	n := copy(scratch, c)
+	for k, j := range b.columns {
+		scratch[n+k] = x[j] * b.factors[k]
+	}
+	y, err := b.model.Eval(ctx, scratch[:n:n], scratch[n:])
+	if err == nil && !finite(y) {
+		err = fmt.Errorf("it returned %v", y)
+	}
+	return y * b.toData, err
+}
+
+func (b *binding) scratch() []float64 { return make([]float64, len(b.spec.Constants)+len(b.columns)) }
+
+// describe names the arguments of one evaluation.
+func (b *binding) describe(c, x []float64) string {
+	if len(c) == 0 {
+		return "at " + assignments(b.names, x)
+	}
+	return fmt.Sprintf("at %s with %s", assignments(b.names, x), assignments(constantNames(b.spec.Constants), c))
+}
+
+func constantNames(constants []Constant) []string {
+	names := make([]string, len(constants))
+	for j, c := range constants {
+		names[j] = c.Name
+	}
+	return names
+}

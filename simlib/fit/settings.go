@@ -1,0 +1,95 @@
+package fit
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+)
+
+// Settings adjust a fit. A nil *Settings, and the zero value of each field, mean
+// good defaults.
+type Settings struct {
+	// Loss is what the fit minimises. The default is Relative.
+	Loss Loss
+	// Level is the share of cases that intervals should cover. The default is 0.9.
+	Level float64
+
+	// Constants replace the model's constants of the same names, to change their
+	// starts, bounds or scales.
+	Constants []Constant
+	// Fix holds the named constants at these values.
+	Fix map[string]float64
+	// Start is an earlier result. Free constants that it has too start from its
+	// values, and the fit ends no worse than there.
+	Start *Result
+
+	// MaxRuns limits how often the model is run over the data in search of the
+	// best constants. The default is 2,000 for each free constant, which a fit
+	// rarely needs.
+	MaxRuns int
+	// Workers is the number of goroutines that run the model. The default is
+	// one for each core. It never changes the result.
+	Workers int
+	// Seed chooses the random starts.
+	Seed uint64
+}
+
+// withDefaults checks s and returns a copy with the defaults filled in.
+func (s *Settings) withDefaults() (Settings, error) {
+	var t Settings
+	if s != nil {
+		t = *s
+	}
+	switch {
+	case t.Loss < Relative || t.Loss > MeanRelative:
+		return t, fmt.Errorf("fit: %v is not a loss; use one such as fit.Relative or fit.Robust", t.Loss)
+	case !(t.Level >= 0 && t.Level < 1):
+		return t, fmt.Errorf("fit: Level is %v; give a fraction between 0 and 1, such as 0.9", t.Level)
+	case t.MaxRuns < 0 || t.Workers < 0:
+		return t, fmt.Errorf("fit: MaxRuns is %d and Workers is %d; neither can be negative, and 0 means the default", t.MaxRuns, t.Workers)
+	}
+	if t.Level == 0 {
+		t.Level = 0.9
+	}
+	if t.Workers == 0 {
+		t.Workers = runtime.GOMAXPROCS(0)
+	}
+	return t, nil
+}
+
+// constants returns a model's constants as the settings change them.
+func (s Settings) constants(spec Spec) ([]Constant, error) {
+	constants, names := slices.Clone(spec.Constants), constantNames(spec.Constants)
+	for _, name := range append(constantNames(s.Constants), slices.Sorted(maps.Keys(s.Fix))...) {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("fit: the settings name the constant %q, but the model's constants are %q", name, names)
+		}
+	}
+	for _, c := range s.Constants {
+		j := slices.Index(names, c.Name)
+		if c.Unit == "" {
+			c.Unit = constants[j].Unit
+		}
+		constants[j] = c
+	}
+	for j, c := range constants {
+		if slices.Contains(names[:j], c.Name) {
+			return nil, fmt.Errorf("fit: two constants are named %q; give each its own name", c.Name)
+		}
+		if v, ok := s.Fix[c.Name]; ok {
+			c.Value, c.Fixed = v, true
+		}
+		if s.Start != nil && !c.Fixed {
+			if v, ok := s.Start.Values()[c.Name]; ok {
+				low, high := c.bounds()
+				c.Value = clamp(v, low, high)
+			}
+		}
+		var err error
+		if constants[j], err = c.settled(); err != nil {
+			return nil, err
+		}
+	}
+	return constants, nil
+}

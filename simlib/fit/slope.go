@@ -1,0 +1,208 @@
+package fit
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A texture says how the model responds to one constant near a trial.
+type texture int
+
+const (
+	smooth  texture = iota // small steps give a derivative
+	stepped                // only wide steps say which way is down
+	flat                   // nothing changes nearby
+)
+
+// Steps for derivatives are sized by their effect on the model's values, because
+// a constant's own size says little: it may be zero, or 1e-12.
+const (
+	smallStep    = 1e-5 // the first step tried, as a share of the constant
+	leastChange  = 1e-8 // less than this drowns in rounding
+	wideStep     = 0.2  // the first step across a stepped constant
+	narrowestGap = 1e-3 // and the last
+)
+
+// size returns the length along its coordinate that changes a constant by about
+// its own size.
+func (c Constant) size(value float64) float64 {
+	low, high := c.bounds()
+	switch {
+	case c.Log:
+		return 1
+	case value != 0:
+		return math.Abs(value)
+	case finite(high - low):
+		return (high - low) / 10
+	}
+	return 1
+}
+
+// secant returns the change in each of the model's values from t to u, per unit
+// of constant j's coordinate, or nil if there is none.
+func (p *problem) secant(t, u trial, j int) []float64 {
+	h := p.constants[j].coordinate(u.c[j]) - p.constants[j].coordinate(t.c[j])
+	if !t.ok() || !u.ok() || h == 0 {
+		return nil
+	}
+	slope := floats.SubTo(make([]float64, len(t.f)), u.f, t.f)
+	floats.Scale(1/h, slope)
+	if size := floats.Norm(slope, math.Inf(1)); size == 0 || !finite(size) {
+		return nil
+	}
+	return slope
+}
+
+// nudge finds, for each of the constants js, a step from t that changes the model
+// a little, and returns the trial there. The trial fails if there is no such step.
+func (p *problem) nudge(t trial, js []int) []trial {
+	found := make([]trial, len(js))
+	steps := make([]float64, len(js))
+	var open []int
+	for k, j := range js {
+		c := p.constants[j]
+		found[k].cost, steps[k] = math.Inf(1), smallStep*c.size(t.c[j])
+		if low, high := c.bounds(); high-t.c[j] < t.c[j]-low {
+			steps[k] = -steps[k]
+		}
+		open = append(open, k)
+	}
+	for try := 0; try < 8 && len(open) > 0; try++ {
+		var sets [][]float64
+		for _, k := range open {
+			sets = append(sets, p.moved(t.c, js[k], steps[k]))
+		}
+		var again []int
+		for n, u := range p.run(sets...) {
+			k := open[n]
+			c := p.constants[js[k]]
+			low, high := c.bounds()
+			v := u.c[js[k]]
+			switch {
+			case !u.ok() && try == 0:
+				steps[k] = -steps[k]
+			case !u.ok():
+				continue
+			case p.change(t, u) > 1e-2 && t.c[js[k]] == 0 && math.Abs(steps[k]) <= smallStep*c.size(0):
+				steps[k] *= 1e-4 / p.change(t, u)
+				found[k] = u
+			case p.change(t, u) >= leastChange:
+				found[k] = u
+				continue
+			case found[k].ok() || v == low || v == high || c.Log && math.Abs(steps[k]) > 0.5:
+				continue
+			case c.Log:
+				steps[k] *= 316
+			default:
+				steps[k] *= 1e3
+			}
+			again = append(again, k)
+		}
+		open = again
+	}
+	return found
+}
+
+// A gradient holds the slopes of the model's values in each constant's
+// coordinate. The slope is nil for a constant that is fixed or has no effect.
+type gradient struct {
+	textures []texture
+	slopes   [][]float64
+}
+
+// survey finds the texture of each free constant at t, with the slopes.
+func (p *problem) survey(t trial, width float64) gradient {
+	g := gradient{make([]texture, len(p.constants)), make([][]float64, len(p.constants))}
+	var real, moving []int
+	for j, c := range p.constants {
+		if g.textures[j] = flat; c.Integer && !c.Fixed {
+			g.textures[j] = stepped
+		} else if !c.Fixed {
+			real = append(real, j)
+		}
+	}
+	// The response is smooth if half the step gives the same slope.
+	var halves [][]float64
+	for k, u := range p.nudge(t, real) {
+		if j := real[k]; u.ok() {
+			g.slopes[j] = p.secant(t, u, j)
+			moving, halves = append(moving, j), append(halves, with(t.c, j, (t.c[j]+u.c[j])/2))
+		}
+	}
+	for k, u := range p.run(halves...) {
+		j := moving[k]
+		g.textures[j] = stepped
+		if half := p.secant(t, u, j); half != nil && g.slopes[j] != nil &&
+			floats.Distance(half, g.slopes[j], 2) < 0.02*floats.Norm(half, 2) {
+			g.textures[j] = smooth
+		}
+	}
+	p.straddle(t, g, width)
+	return g
+}
+
+// update renews the slopes at t, for the textures found before.
+func (p *problem) update(t trial, g gradient, width float64) {
+	js := g.having(smooth)
+	for k, u := range p.nudge(t, js) {
+		if g.slopes[js[k]] = nil; u.ok() {
+			g.slopes[js[k]] = p.secant(t, u, js[k])
+		}
+	}
+	p.straddle(t, g, width)
+}
+
+// straddle sets the slope of each stepped constant from a wide step to each side.
+func (p *problem) straddle(t trial, g gradient, width float64) {
+	js := g.having(stepped)
+	sides := p.run(p.around(t, js, width)...)
+	for k, j := range js {
+		below, above := sides[2*k], sides[2*k+1]
+		if !below.ok() {
+			below = t
+		}
+		if !above.ok() {
+			above = t
+		}
+		g.slopes[j] = p.secant(below, above, j)
+	}
+}
+
+// around returns t's constants with each of js in turn moved down and up by a
+// share of its size, and by at least 1 if it is whole.
+func (p *problem) around(t trial, js []int, share float64) [][]float64 {
+	var sets [][]float64
+	for _, j := range js {
+		c := p.constants[j]
+		for _, sign := range []float64{-1, 1} {
+			set := p.moved(t.c, j, sign*share*c.size(t.c[j]))
+			if low, high := c.bounds(); c.Integer && set[j] == t.c[j] {
+				set[j] = clamp(t.c[j]+sign, low, high)
+			}
+			sets = append(sets, set)
+		}
+	}
+	return sets
+}
+
+func (g gradient) having(x texture) []int {
+	var js []int
+	for j, t := range g.textures {
+		if t == x {
+			js = append(js, j)
+		}
+	}
+	return js
+}
+
+// only returns the slopes of the constants that keep accepts, and nil for others.
+func (g gradient) only(keep func(j int) bool) [][]float64 {
+	slopes := make([][]float64, len(g.slopes))
+	for j, slope := range g.slopes {
+		if keep(j) {
+			slopes[j] = slope
+		}
+	}
+	return slopes
+}
