@@ -1,0 +1,349 @@
+package chart
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot"
+)
+
+// maxSeries is the most names that differ in colour, dashes or marker.
+const maxSeries = 40
+
+// A scene is a chart worked out into layers that hold only what can be drawn.
+type scene struct {
+	x, y     axis
+	panels   []panel
+	free     bool // each panel has axes of its own
+	warnings []string
+	notes    []string // what the reader needs to know to read the chart
+}
+
+type panel struct {
+	name, title string
+	layers      []layer
+	x, y        extent
+}
+
+func (c *Chart) scene() (*scene, error) {
+	s := &scene{x: c.x, y: c.y, panels: []panel{{}}}
+	if c.source != nil {
+		if err := c.source.expand(c, s); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(s.x.check("x"), s.y.check("y"), s.distribute(c.layers), s.colour()); err != nil {
+		return nil, err
+	}
+	var left omissions
+	for i := range s.panels {
+		for j := range s.panels[i].layers {
+			if err := s.clean(&s.panels[i].layers[j], &left); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.measure()
+	for i := range s.panels {
+		for j := range s.panels[i].layers {
+			if l := &s.panels[i].layers[j]; l.f != nil {
+				if err := s.sample(l, s.x.domain(s.panels[i].x)); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	s.measure()
+	s.warnings = append(s.warnings, left.messages()...)
+	if !slices.ContainsFunc(s.panels, func(p panel) bool { return len(p.layers) > 0 }) {
+		return nil, errors.New("there is nothing to draw: add a layer, such as Points or Line")
+	}
+	return s, nil
+}
+
+// distribute adds the user's layers to the panels.
+func (s *scene) distribute(layers []layer) error {
+	for _, l := range layers {
+		l.label = l.name
+		found := false
+		for i := range s.panels {
+			if p := &s.panels[i]; l.panel == nil || *l.panel == p.name {
+				p.layers, found = append(p.layers, l), true
+			}
+		}
+		if !found {
+			return fmt.Errorf("%q is to be in the panel %q, and there is none: name a value of Facet's column", l.name, *l.panel)
+		}
+	}
+	return nil
+}
+
+// colour gives each name its pen. Layers from the dataframe come with theirs.
+func (s *scene) colour() error {
+	series, guides := map[string]int{}, map[string]int{}
+	var layers []*layer
+	for i := range s.panels {
+		for j := range s.panels[i].layers {
+			layers = append(layers, &s.panels[i].layers[j])
+		}
+	}
+	slices.SortStableFunc(layers, func(a, b *layer) int { return cmp.Compare(b.rank, a.rank) })
+	for _, l := range layers {
+		pens := series
+		switch l.mark {
+		case hLineMark, vLineMark:
+			pens = guides
+			l.color = cmp.Or[color.Color](l.color, guideGrey)
+		case shadeMark, textMark, customMark, keyMark:
+			l.color = cmp.Or[color.Color](l.color, guideGrey)
+			continue
+		}
+		if _, known := pens[l.name]; !known && l.like == nil {
+			pens[l.name] = len(pens)
+		}
+		l.pen = pens[l.name]
+	}
+	if len(series) > maxSeries {
+		return fmt.Errorf("%d series are more than the %d that can be told apart: draw fewer, or use Facet", len(series), maxSeries)
+	}
+	for _, l := range layers {
+		if l.like != nil {
+			i := slices.IndexFunc(layers, func(o *layer) bool { return o.name == *l.like && o.like == nil })
+			if i < 0 {
+				return fmt.Errorf("%q is to look like %q, and no layer or group has that name", l.name, *l.like)
+			}
+			l.pen, l.color = layers[i].pen, layers[i].color
+		}
+		l.color = cmp.Or(l.color, Color(l.pen))
+	}
+	return nil
+}
+
+// omissions counts the values that were left out.
+type omissions struct {
+	missing, nonPositive, cut int
+	names                     []string
+}
+
+func (o *omissions) count(l *layer, values ...float64) {
+	if slices.ContainsFunc(values, func(v float64) bool { return !(math.Abs(v) <= huge) }) {
+		o.missing++
+	} else {
+		o.nonPositive++
+	}
+	if l.label != "" && !slices.Contains(o.names, l.label) {
+		o.names = append(o.names, l.label)
+	}
+}
+
+func (o *omissions) messages() (all []string) {
+	where := ""
+	if len(o.names) > 0 {
+		where = " (in " + quoted(o.names) + ")"
+	}
+	if o.missing > 0 {
+		all = append(all, fmt.Sprintf("left out %s with a missing (NaN) or infinite value%s", count(o.missing, "point"), where))
+	}
+	if o.nonPositive > 0 {
+		all = append(all, fmt.Sprintf("left out %s at or below zero, which a log axis cannot show%s", count(o.nonPositive, "point"), where))
+	}
+	if o.cut > 0 {
+		all = append(all, fmt.Sprintf("cut %s at the chart's edge, for a bound that is infinite, or at or below zero on a log axis", count(o.cut, "interval")))
+	}
+	return all
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// clean replaces a layer's values by those that can be drawn, in order of x. In a
+// line or band, NaN marks where one was left out.
+func (s *scene) clean(l *layer, left *omissions) error {
+	switch l.mark {
+	case hLineMark, vLineMark, textMark:
+		if l.x != nil && !s.x.holds(l.x[0]) || l.y != nil && !s.y.holds(l.y[0]) {
+			left.count(l, slices.Concat(l.x, l.y)...)
+			*l = layer{mark: customMark, plotter: &grid{}}
+		}
+		return nil
+	case shadeMark, heatMark, customMark, keyMark:
+		return nil
+	}
+	joined := l.mark == lineMark || l.mark == bandMark
+	kept, gaps := make([]int, 0, len(l.x)), map[int]bool{}
+	for i, x := range l.x {
+		var y float64
+		if l.y != nil {
+			y = l.y[i]
+		} else if y = l.high[i]; math.IsNaN(l.low[i]) {
+			y = math.NaN()
+		}
+		if l.low != nil && l.low[i] > l.high[i] && !l.grounded {
+			return fmt.Errorf("the interval at x = %g runs down from %g to %g: give the low bound first", x, l.low[i], l.high[i])
+		}
+		unbounded := l.low != nil && !l.grounded && y > huge
+		switch {
+		case !s.x.holds(x):
+			left.count(l, x)
+			continue
+		case !s.y.holds(y) && !unbounded:
+			left.count(l, y)
+			if !joined {
+				continue
+			}
+			gaps[i] = true
+		case unbounded || l.low != nil && !l.grounded && !s.y.holds(l.low[i]):
+			left.cut++
+		}
+		kept = append(kept, i)
+	}
+	if (joined || l.mark == errorMark) && !slices.IsSorted(l.x) || joined && len(kept) < len(l.x) {
+		sortByValue(kept, l.x)
+	}
+	for _, values := range []*[]float64{&l.x, &l.right, &l.y, &l.low, &l.high} {
+		*values = pick(*values, kept)
+	}
+	for k, i := range kept {
+		if len(gaps) > 0 && gaps[i] {
+			if l.y != nil {
+				l.y[k] = math.NaN()
+			} else {
+				l.low[k], l.high[k] = math.NaN(), math.NaN()
+			}
+		}
+	}
+	return nil
+}
+
+// sortByValue sorts indexes by their values, and keeps ties in order.
+func sortByValue(indexes []int, values []float64) {
+	type pair struct {
+		value float64
+		index int
+	}
+	pairs := make([]pair, len(indexes))
+	for k, i := range indexes {
+		pairs[k] = pair{values[i], i}
+	}
+	slices.SortFunc(pairs, func(a, b pair) int {
+		if order := cmp.Compare(a.value, b.value); order != 0 {
+			return order
+		}
+		return a.index - b.index
+	})
+	for k, p := range pairs {
+		indexes[k] = p.index
+	}
+}
+
+func pick(values []float64, indexes []int) []float64 {
+	if values == nil {
+		return nil
+	}
+	picked := make([]float64, len(indexes))
+	for k, i := range indexes {
+		picked[k] = values[i]
+	}
+	return picked
+}
+
+// measure finds each panel's extents.
+func (s *scene) measure() {
+	x, y := newExtent(), newExtent()
+	for i := range s.panels {
+		p := &s.panels[i]
+		if s.free {
+			x, y = newExtent(), newExtent()
+		}
+		for j := range p.layers {
+			s.extend(&x, &y, &p.layers[j])
+		}
+		p.x, p.y = x, y
+	}
+	for i := range s.panels {
+		if !s.free {
+			s.panels[i].x, s.panels[i].y = x, y
+		}
+	}
+}
+
+func (s *scene) extend(x, y *extent, l *layer) {
+	if r, ok := l.plotter.(plot.DataRanger); ok {
+		left, right, bottom, top := r.DataRange()
+		for i, v := range []float64{left, right, bottom, top} {
+			if a, e := []*axis{&s.x, &s.y}[i/2], []*extent{x, y}[i/2]; a.holds(v) {
+				e.custom.include(v)
+			}
+		}
+	}
+	y.grounded = y.grounded || l.grounded
+	// Curves and reference lines stretch an axis, but only data choose its ticks.
+	see := (*extent).observe
+	if l.f != nil || l.mark != pointMark && l.mark != lineMark && l.mark != barMark {
+		see = func(e *extent, v float64) { e.include(v) }
+		y.fractional = y.fractional || l.f != nil || l.low != nil
+	}
+	if l.mark == hLineMark && s.y.shows(l.y[0]) {
+		see(y, l.y[0])
+	}
+	for i, v := range l.x {
+		if !s.x.shows(v) {
+			continue
+		}
+		see(x, v)
+		if l.right != nil && s.x.shows(l.right[i]) {
+			see(x, l.right[i])
+		}
+		for _, values := range [...][]float64{l.y, l.low, l.high} {
+			if values != nil && s.y.holds(values[i]) {
+				see(y, values[i])
+			}
+		}
+	}
+}
+
+// sample evaluates a layer's function across a domain.
+func (s *scene) sample(l *layer, domain span) (err error) {
+	const samples = 401
+	if s.x.categories != nil {
+		return fmt.Errorf("%q cannot be drawn over names or cells: it needs numbers on the x axis", l.name)
+	}
+	if !(domain.from < domain.to) {
+		return fmt.Errorf("%q has no range of x to be drawn over: give one with XRange", l.name)
+	}
+	var x float64
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%q panicked at x = %g: %v", l.name, x, r)
+		}
+	}()
+	l.x, l.y = make([]float64, samples), make([]float64, samples)
+	var lost []float64
+	for i := range samples {
+		t := float64(i) / (samples - 1)
+		if x = domain.from*(1-t) + domain.to*t; s.x.log {
+			x = math.Pow(domain.from, 1-t) * math.Pow(domain.to, t)
+		}
+		x = min(max(x, domain.from), domain.to)
+		if l.x[i], l.y[i] = x, l.f(x); !s.y.holds(l.y[i]) {
+			l.y[i], lost = math.NaN(), append(lost, x)
+		}
+	}
+	if lost != nil {
+		message := fmt.Sprintf("%q is not drawn where it is NaN, infinite, or at or below zero on a log axis: between x = %.4g and %.4g",
+			l.name, lost[0], lost[len(lost)-1])
+		if !slices.Contains(s.warnings, message) {
+			s.warnings = append(s.warnings, message)
+		}
+	}
+	return nil
+}

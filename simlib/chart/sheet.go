@@ -1,0 +1,242 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"gpusim/simlib/display"
+)
+
+// Blank space in points.
+const (
+	pageMargin = 5
+	panelGap   = 10
+)
+
+// A sheet is plots in rows and columns, ready to draw.
+type sheet struct {
+	size     vg.Point
+	title    string
+	caption  string
+	legend   *legend // shared by the plots, above them
+	columns  int
+	plots    []*plot.Plot
+	warnings []string
+	notes    []string
+}
+
+// guard turns a panic, as in a plotter of the user's, into an error.
+func guard(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("chart: drawing failed: %v", r)
+	}
+}
+
+// sheet lays the chart out at a size, or at its default size if that is zero.
+func (c *Chart) sheet(size vg.Point) (sh *sheet, err error) {
+	defer guard(&err)
+	if c.err != nil {
+		return nil, c.err
+	}
+	s, err := c.scene()
+	if err != nil {
+		return nil, fmt.Errorf("chart: %w", err)
+	}
+	sh = &sheet{size: size, caption: c.title, columns: 1, warnings: s.warnings, notes: s.notes}
+	if sh.caption == "" && s.x.label != "" && s.y.label != "" {
+		sh.caption = s.y.label + " against " + s.x.label
+	}
+	if c.faceted() {
+		c.layOutFacets(sh, s)
+	} else {
+		c.layOut(sh, s)
+	}
+	for _, p := range sh.plots {
+		for _, edit := range c.edits {
+			edit(p)
+		}
+	}
+	return sh, sh.checkRoom()
+}
+
+func (c *Chart) layOut(sh *sheet, s *scene) {
+	free := sh.size == vg.Point{}
+	if free {
+		sh.size = vg.Point{X: display.PlotWidth, Y: display.PlotHeight}
+		across, up := c.axes(s)
+		if !up.cells { // every name has its line
+			sh.size.Y = min(max(sh.size.Y, vg.Length(len(up.categories))*rowHeight+70), 30*vg.Inch)
+		}
+		if !across.cells {
+			sh.size.X = min(max(sh.size.X, vg.Length(len(across.categories))*labelSize+70), 30*vg.Inch)
+		}
+	}
+	inner := sh.size.Sub(vg.Point{X: 2 * pageMargin, Y: 2 * pageMargin})
+	s.panels[0].title = c.title
+	p, lines := c.plot(s, &s.panels[0], inner)
+	sh.plots = []*plot.Plot{p}
+	g := newLegend(s.panels[0].layers)
+	if c.noLegend || len(g.entries) == 0 || c.source != nil && c.source.by == c.source.x && len(c.layers) == 0 && len(c.source.ys) == 1 {
+		return
+	}
+	shown := *lines
+	*lines = grid{}
+	g.settle(p, inner)
+	if *lines = shown; g.place != within { // the axes have less room, so their ticks are chosen again
+		if g.place == beside {
+			inner.X -= g.size().X + legendGap
+		} else if free {
+			sh.size.Y += g.size().Y
+		} else {
+			inner.Y -= g.size().Y
+		}
+		sh.plots[0], _ = c.plot(s, &s.panels[0], inner)
+	}
+	sh.plots[0].Add(g)
+}
+
+func (c *Chart) layOutFacets(sh *sheet, s *scene) {
+	n := len(s.panels)
+	if sh.columns = n; n > 3 {
+		sh.columns = int(math.Ceil(math.Sqrt(float64(n))))
+	}
+	free := sh.size == vg.Point{}
+	if free {
+		sh.size = defaultGridSize(sh.columns, n)
+	}
+	sh.title = wrap(c.title, titleSize, sh.size.X-2*pageMargin)
+	var layers [][]layer
+	for _, p := range s.panels {
+		layers = append(layers, p.layers)
+	}
+	if g := newLegend(layers...); !c.noLegend && len(g.entries) > 0 {
+		g.spread(sh.size.X - 2*pageMargin)
+		order := func(e entry) int { return e.samples[0].rank }
+		slices.SortStableFunc(g.entries, func(a, b entry) int { return order(b) - order(a) })
+		if sh.legend = g; free {
+			sh.size.Y += g.size().Y
+		}
+	}
+	for i := range s.panels {
+		p, _ := c.plot(s, &s.panels[i], sh.cell(n))
+		p.Title.TextStyle.Font.Size = labelSize
+		if i%sh.columns != 0 {
+			p.Y.Label.Text = ""
+		}
+		if i+sh.columns < n {
+			p.X.Label.Text = ""
+		}
+		sh.plots = append(sh.plots, p)
+	}
+}
+
+// defaultGridSize returns a size that suits n plots in some columns.
+func defaultGridSize(columns, n int) vg.Point {
+	rows := vg.Length((n + columns - 1) / columns)
+	width := max(display.PlotWidth, vg.Length(columns)*2.6*vg.Inch, vg.Length(min(columns, 2))*3.9*vg.Inch)
+	height := min(0.8*width/vg.Length(columns), 2.9*vg.Inch)
+	return vg.Point{X: min(width, 30*vg.Inch), Y: min(rows*height+titleSize, 30*vg.Inch)}
+}
+
+// axes returns the axis that runs across the page, and the one that runs up it.
+func (c *Chart) axes(s *scene) (across, up *axis) {
+	if c.horizontal {
+		return &s.y, &s.x
+	}
+	return &s.x, &s.y
+}
+
+// plot makes a panel's gonum plot, with ticks that suit its size.
+func (c *Chart) plot(s *scene, pn *panel, size vg.Point) (*plot.Plot, *grid) {
+	p := plainPlot()
+	p.Title.Text = wrap(pn.title, titleSize, size.X)
+	across, up := c.axes(s)
+	lines := &grid{x: across.categories == nil, y: up.categories == nil}
+	p.Add(lines)
+	layers := slices.Clone(pn.layers)
+	slices.SortStableFunc(layers, func(a, b layer) int { return int(a.mark - b.mark) })
+	for _, l := range layers {
+		if l.mark == customMark {
+			p.Add(l.plotter)
+			continue
+		}
+		if p.Add(&layerPlotter{l, c.horizontal}); l.heat != nil {
+			p.Add(l.heat.scale)
+		}
+	}
+	acrossExtent, upExtent := pn.x, pn.y
+	if c.horizontal {
+		acrossExtent, upExtent = pn.y, pn.x
+	}
+	// The first pass guesses the axes' lengths, and the second knows them.
+	room := size.Sub(vg.Point{X: 45, Y: 40})
+	upright := p.X.Tick.Label
+	for range 2 {
+		p.X.Tick.Label = upright
+		across.apply(&p.X, acrossExtent, max(room.X, 20), true)
+		up.apply(&p.Y, upExtent, max(room.Y, 20), false)
+		room = p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: size}}).Size()
+	}
+	if c.horizontal && up.categories != nil { // names read from the top down
+		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	}
+	return p, lines
+}
+
+// body returns the part of the page that holds the plots.
+func (sh *sheet) body() vg.Rectangle {
+	margin := vg.Point{X: pageMargin, Y: pageMargin}
+	r := vg.Rectangle{Min: margin, Max: sh.size.Sub(margin)}
+	if sh.title != "" {
+		r.Max.Y -= textStyle(titleSize, 0, 0).Height(sh.title) + 4
+	}
+	if sh.legend != nil {
+		r.Max.Y -= sh.legend.size().Y + legendGap/2
+	}
+	return r
+}
+
+// cell returns the size of each of n plots.
+func (sh *sheet) cell(n int) vg.Point {
+	size, rows := sh.body().Size(), (n+sh.columns-1)/sh.columns
+	return vg.Point{X: (size.X+panelGap)/vg.Length(sh.columns) - panelGap, Y: (size.Y+panelGap)/vg.Length(rows) - panelGap}
+}
+
+// tile returns each plot's part of the page, with their axes in line.
+func (sh *sheet) tile(page vg.Canvas) []draw.Canvas {
+	rows := slices.Collect(slices.Chunk(slices.Clone(sh.plots), sh.columns))
+	last := &rows[len(rows)-1]
+	*last = append(*last, make([]*plot.Plot, sh.columns-len(*last))...)
+	tiles := draw.Tiles{Rows: len(rows), Cols: sh.columns, PadX: panelGap, PadY: panelGap}
+	return slices.Concat(plot.Align(rows, tiles, draw.Canvas{Canvas: page, Rectangle: sh.body()})...)
+}
+
+func (sh *sheet) checkRoom() error {
+	tiles := sh.tile(nil)
+	for i, p := range sh.plots {
+		if size := p.DataCanvas(tiles[i]).Size(); !(min(size.X, size.Y) >= 15) {
+			return fmt.Errorf("chart: at %.3g by %.3g inches the labels and legend leave no room for the data: give a larger Size",
+				sh.size.X/vg.Inch, sh.size.Y/vg.Inch)
+		}
+	}
+	return nil
+}
+
+func (sh *sheet) draw(page draw.Canvas) {
+	page.FillPolygon(white, corners(page.Min, page.Max))
+	if sh.title != "" {
+		page.FillText(textStyle(titleSize, draw.XCenter, draw.YTop), vg.Point{X: sh.size.X / 2, Y: sh.size.Y - pageMargin + 2}, sh.title)
+	}
+	if sh.legend != nil {
+		sh.legend.Plot(draw.Canvas{Canvas: page, Rectangle: sh.body()}, nil)
+	}
+	tiles := sh.tile(page.Canvas)
+	for i, p := range sh.plots {
+		p.Draw(tiles[i])
+	}
+}
