@@ -1,0 +1,57 @@
+// Package workload builds the three workloads on which grid is compared with
+// SimGrid, for its tests and for bench. docs/simulator.md defines them.
+package workload
+
+import (
+	"gpusim/simlib/grid"
+)
+
+// A Workload is the arguments of one call to grid.Run.
+type Workload struct {
+	Platform grid.Platform
+	Jobs     []grid.Job
+	Settings *grid.Settings
+}
+
+func flop(i int) float64  { return 1e9 + 1e4*float64(7919*int64(i)%1000003) }
+func bytes(i int) float64 { return 1e6 + 100*float64(104729*int64(i)%1000003) }
+
+// MasterWorker is workload A: 1,000 workers fetch n tasks over the master's uplink.
+func MasterWorker(n int, placement grid.Placement) Workload {
+	p := grid.Cluster("workers", 1000, grid.Node{}, grid.Link{Bandwidth: 1.25e8, Latency: 5e-5})
+	for j := range p.Nodes {
+		p.Nodes[j].CPU = grid.CPU{Cores: 1, Speed: 1e9 + 1.25e8*float64(j%8)}
+	}
+	p = grid.Join(grid.Single(grid.Node{Name: "master"}), p).Connect("master", "workers", 1.25e10, 5e-5)
+	jobs := make([]grid.Job, n)
+	for i := range jobs {
+		jobs[i] = grid.Job{Input: bytes(i), CPU: grid.Work{Flop: flop(i)}}
+	}
+	return Workload{p, jobs, &grid.Settings{Placement: placement}}
+}
+
+// TimeShared is workload B: n tasks at once on 384 time-shared cores.
+func TimeShared(n int) Workload {
+	jobs := make([]grid.Job, n)
+	for i := range jobs {
+		jobs[i].CPU.Flop = flop(i)
+	}
+	return Workload{grid.Single(grid.Node{CPU: grid.CPU{Cores: 384, Speed: 1e9, TimeShared: true}}), jobs, nil}
+}
+
+// Backbone is workload C: n transfers at once from 100 sources to 100
+// destinations, over one backbone.
+func Backbone(n int) Workload {
+	const side = 100
+	sources := grid.Cluster("from", side, grid.Node{}, grid.Link{})
+	sinks := grid.Cluster("to", side, grid.Node{CPU: grid.CPU{Cores: 1, Speed: 1e9, TimeShared: true}}, grid.Link{})
+	for j := range side {
+		sources.Links[j].Bandwidth = 1.25e7 * float64(3+j%10)
+		sinks.Links[j].Bandwidth = 1.25e7 * float64(3+j%7)
+	}
+	jobs := make([]grid.Job, n)
+	for i := range jobs {
+		jobs[i] = grid.Job{Input: bytes(i), Home: sources.Nodes[i%side].Name, On: sinks.Nodes[(37*i+i/side)%side].Name}
+	}
+	return Workload{grid.Join(sources, sinks).Connect("from", "to", 5e9, 0), jobs, nil}
+}

@@ -1,0 +1,182 @@
+package grid
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"gpusim/simlib/des"
+	"gpusim/simlib/internal/queue"
+)
+
+// A device is a CPU or GPU during a run.
+type device struct {
+	name   string
+	index  int32
+	node   int32
+	cpu    *CPU // one of cpu and gpu is nil
+	gpu    *GPU
+	kind   *kind
+	shared bool // time-shared
+
+	slots   int     // cores or streams
+	held    int     // slots that admitted jobs hold; above slots only if shared
+	memory  float64 // +Inf for no limit
+	stored  float64 // memory that admitted jobs hold
+	waiting queue.FIFO[*task]
+	seats   []*seat // under Ready
+
+	// Computing jobs all advance at one pace, so one clock of their progress
+	// serves them all: a job ends when it reaches the mark set at the job's start.
+	progress, since float64
+	load            int // cores that they want
+	computing       queue.Heap[*task]
+	kernels         queue.FIFO[*task] // that wait for a GPU's SMs
+	timer           *des.Timer
+
+	// Cores are busy from a job's ComputeStart to its ComputeEnd, which memory
+	// traffic can put off beyond the end of its flop.
+	active          int
+	busy, busySince float64 // core-seconds up to that time
+
+	copyIn, copyOut, memoryBus *route
+	home                       *route // the latest route that brought an input, and from where
+	homeNode                   int32
+	plan                       plan
+}
+
+func (e *engine) addDevices(p Platform) {
+	for i := range p.Nodes {
+		node := &p.Nodes[i]
+		if node.CPU != (CPU{}) {
+			c := &node.CPU
+			d := e.addDevice(&device{name: node.Name + "/cpu", cpu: c, shared: c.TimeShared, slots: c.Cores, memory: c.Memory}, i)
+			if c.Bandwidth > 0 {
+				d.memoryBus = newRoute(c.Overhead, e.network.newChannel(c.Bandwidth))
+			}
+		}
+		var busIn, busOut *channel
+		if node.BusBandwidth > 0 {
+			busIn, busOut = e.network.newChannel(node.BusBandwidth), e.network.newChannel(node.BusBandwidth)
+		}
+		for k := range node.GPUs {
+			g := &node.GPUs[k]
+			d := e.addDevice(&device{name: node.Name + "/gpu" + strconv.Itoa(k), gpu: g, slots: max(g.Streams, 1), memory: g.Memory}, i)
+			d.copyIn = newRoute(g.CopyLatency, e.network.newChannel(g.CopyBandwidth))
+			d.copyOut = newRoute(g.CopyLatency, e.network.newChannel(g.CopyBandwidth))
+			if busIn != nil {
+				d.copyIn.cross(busIn)
+				d.copyOut.cross(busOut)
+			}
+		}
+	}
+}
+
+func (e *engine) addDevice(d *device, node int) *device {
+	d.index, d.node, d.homeNode = int32(len(e.devices)), int32(node), -1
+	if d.memory == 0 {
+		d.memory = math.Inf(1)
+	}
+	d.timer = e.sim.NewTimer(func() { e.endCompute(d) })
+	e.devices = append(e.devices, d)
+	return d
+}
+
+// width returns the slots that a job holds.
+func (d *device) width(j *Job) int {
+	if d.gpu != nil {
+		return 1
+	}
+	return j.CPU.cores()
+}
+
+// lanes returns the number of slots that compute at once.
+func (d *device) lanes() int {
+	if d.gpu != nil {
+		return 1
+	}
+	return d.slots
+}
+
+func (d *device) price() float64 {
+	if d.gpu != nil {
+		return d.gpu.CostPerSecond
+	}
+	return d.cpu.CostPerSecond
+}
+
+// time returns the seconds that a job computes for with the device to itself.
+func (d *device) time(j *Job) float64 {
+	if d.gpu != nil {
+		return d.gpu.profile(j.GPU).Time
+	}
+	return d.cpu.time(&j.CPU)
+}
+
+// canRun reports whether the job would fit on the empty device.
+func (d *device) canRun(j *Job, memory float64) bool {
+	if memory > d.memory {
+		return false
+	}
+	if d.gpu != nil {
+		return j.GPU != nil && d.gpu.refuses(j.GPU) == ""
+	}
+	return j.usesCPU() && j.CPU.cores() <= d.slots
+}
+
+// refusal says why canRun is false, or returns "" for a device of the wrong sort.
+func (d *device) refusal(j *Job, memory float64) string {
+	switch {
+	case d.gpu != nil && j.GPU == nil, d.cpu != nil && !j.usesCPU():
+		return ""
+	case memory > d.memory:
+		return fmt.Sprintf("it needs %s of memory, and there is %s", size(memory), size(d.memory))
+	case d.gpu != nil:
+		return d.gpu.refuses(j.GPU)
+	}
+	return fmt.Sprintf("it needs %d cores, and there are %d", j.CPU.Cores, d.slots)
+}
+
+// hasRoom reports whether the device can admit the job now.
+func (d *device) hasRoom(j *Job, memory float64) bool {
+	return (d.shared || d.held+d.width(j) <= d.slots) && d.stored+memory <= d.memory
+}
+
+func (d *device) pace() float64 {
+	if d.load <= d.slots {
+		return 1
+	}
+	return float64(d.slots) / float64(d.load)
+}
+
+// compute starts a task that needs so many seconds at the full pace.
+func (d *device) compute(t *task, width int, seconds, now float64) {
+	d.progress += d.pace() * (now - d.since)
+	d.since = now
+	d.load += width
+	d.computing.Set(&t.item, d.progress+seconds)
+	d.setTimer()
+}
+
+// computed ends the task for which the timer was set.
+func (d *device) computed(jobs []Job, now float64) *task {
+	t, mark := d.computing.Min()
+	d.computing.Remove(&t.item)
+	d.progress, d.since = mark, now
+	if d.load -= d.width(&jobs[t.job]); d.load == 0 {
+		d.progress = 0 // a small clock keeps its precision
+	} else {
+		d.setTimer()
+	}
+	return t
+}
+
+func (d *device) setTimer() {
+	_, mark := d.computing.Min()
+	d.timer.Set(d.since + max(mark-d.progress, 0)/d.pace())
+}
+
+func (d *device) addActive(cores int, now float64) {
+	d.busy += float64(min(d.active, d.lanes())) * (now - d.busySince)
+	d.active, d.busySince = d.active+cores, now
+}

@@ -1,0 +1,208 @@
+package grid
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// A GPU is a set of multiprocessors (SMs) with its own memory, behind a bus.
+// Start from a preset such as [GTX650] or [A100], or give at least SMs, Speed,
+// Bandwidth and CopyBandwidth.
+type GPU struct {
+	Name string // the model, for people
+	SMs  int
+	// Speed and DoubleSpeed are the peak flop/s of the whole device in single and
+	// double precision. With no DoubleSpeed, it runs no Double kernel.
+	Speed, DoubleSpeed float64
+	Bandwidth          float64 // bytes/s of the device's memory
+	SharedBandwidth    float64 // bytes/s of the shared memory of all SMs; 0 means no limit
+	Memory             float64 // bytes; 0 means no limit
+
+	// What one SM can hold at once. Zero means 2048 threads, 32 blocks, 65,536
+	// registers, and no limit on shared memory (bytes).
+	ThreadsPerSM, BlocksPerSM, RegistersPerSM int
+	SharedPerSM                               float64
+	// LatencyWarps is the ratio of the time that a warp waits on latency to the
+	// time that it computes: about as many warps keep an SM busy. Zero means that
+	// one warp does.
+	LatencyWarps float64
+
+	LaunchOverhead float64 // s for each kernel launch
+	CopyBandwidth  float64 // bytes/s between host and device, each way
+	CopyLatency    float64 // s for each copy
+	// Streams is the number of jobs on the device at once; 0 means 1. Their
+	// kernels run one after another, while the others' copies go on.
+	Streams       int
+	CostPerSecond float64
+}
+
+// A Kernel is what a job does on a GPU. The amounts are totals for one launch,
+// spread evenly over its threads.
+type Kernel struct {
+	Blocks  int
+	Threads int // in a block, at most 1024
+
+	Flop        float64
+	Bytes       float64 // to and from the device's memory
+	SharedBytes float64 // to and from shared memory
+	Double      bool    // the flop are in double precision
+
+	Registers    int     // that each thread holds; 0 sets no limit on occupancy
+	SharedMemory float64 // bytes that each block holds
+
+	// Efficiency is the fraction of the SMs' peak that the code reaches when
+	// they are full of warps; 0 means 1.
+	Efficiency float64
+	// Tail is the time lost while a launch fills and drains the SMs, counted in
+	// the time that an SM spends on one block. Large blocks thus lose more.
+	Tail     float64
+	Launches int // 0 means 1
+}
+
+// A Profile tells how a kernel runs on a GPU.
+type Profile struct {
+	Time        float64 // s for all launches, without copies
+	BlocksPerSM int     // that an SM can hold at once
+	Occupancy   float64 // the fraction of an SM's warps that these fill
+	Waves       float64 // the blocks, over those that the whole device holds at once
+	// Limit is what bounds the first wave: "compute", "shared memory", "memory"
+	// or "latency"; or "launch" if the overhead outweighs all the waves.
+	Limit string
+}
+
+const (
+	warpSize        = 32
+	maxBlockThreads = 1024
+)
+
+// Time returns the seconds that k takes on the GPU, without copies. See [GPU.Profile].
+func (g GPU) Time(k Kernel) (float64, error) {
+	p, err := g.Profile(k)
+	return p.Time, err
+}
+
+// Profile models a kernel. Blocks are dealt evenly to the SMs. Each SM runs as
+// many at once as its threads, registers and shared memory allow, so they pass
+// in waves. A wave of w warps on an SM takes
+//
+//	max(warp · ∛(w³ + LatencyWarps³), the wave's Bytes / Bandwidth)
+//
+// where warp is the time of one warp's flop or shared-memory traffic, whichever is
+// longer, at the kernel's Efficiency. A partly filled warp costs as much as a
+// full one. The root passes smoothly from the latency bound to the throughput
+// bound. Each launch adds LaunchOverhead and the kernel's Tail.
+func (g GPU) Profile(k Kernel) (Profile, error) {
+	if err := g.check(); err != nil {
+		return Profile{}, fmt.Errorf("grid: GPU: %w", err)
+	}
+	if err := k.check(); err != nil {
+		return Profile{}, fmt.Errorf("grid: kernel: %w", err)
+	}
+	if why := g.refuses(&k); why != "" {
+		return Profile{}, fmt.Errorf("grid: the kernel %w on %s: %s", ErrNoFit, cmp.Or(g.Name, "the GPU"), why)
+	}
+	p := g.profile(&k)
+	_, err := finite(p.Time)
+	return p, err
+}
+
+func (g *GPU) profile(k *Kernel) Profile {
+	resident := g.resident(k)
+	sms, warps := float64(g.SMs), float64(k.warps())
+
+	speed := g.Speed
+	if k.Double {
+		speed = g.DoubleSpeed
+	}
+	whole, limit := k.Flop/speed, "compute" // the launch's time at the peak
+	if g.SharedBandwidth > 0 && k.SharedBytes/g.SharedBandwidth > whole {
+		whole, limit = k.SharedBytes/g.SharedBandwidth, "shared memory"
+	}
+	warp := whole / cmp.Or(k.Efficiency, 1) * sms * warpSize / (float64(k.Blocks) * float64(k.Threads))
+
+	wave := func(blocks int) (seconds float64, bound string) {
+		w, l := math.Ceil(float64(blocks)/sms)*warps, g.LatencyWarps
+		seconds = warp * math.Cbrt(w*w*w+l*l*l)
+		if memory := k.Bytes * float64(blocks) / float64(k.Blocks) / g.Bandwidth; memory > seconds {
+			return memory, "memory"
+		} else if w < l {
+			return seconds, "latency"
+		}
+		return seconds, limit
+	}
+	full := min(k.Blocks, resident*g.SMs)
+	seconds, bound := wave(full)
+	seconds *= float64(k.Blocks / full)
+	if rest := k.Blocks % full; rest > 0 {
+		last, _ := wave(rest)
+		seconds += last
+	}
+	seconds += k.Tail * warps * warp
+	if g.LaunchOverhead > seconds {
+		bound = "launch"
+	}
+	return Profile{
+		Time:        float64(max(k.Launches, 1)) * (g.LaunchOverhead + seconds),
+		BlocksPerSM: resident,
+		Occupancy:   float64(resident) * warps * warpSize / float64(g.threadsPerSM()),
+		Waves:       float64(k.Blocks) / (float64(resident) * sms),
+		Limit:       bound,
+	}
+}
+
+func (k *Kernel) warps() int { return (k.Threads + warpSize - 1) / warpSize }
+
+func (g *GPU) threadsPerSM() int   { return cmp.Or(g.ThreadsPerSM, 2048) }
+func (g *GPU) registersPerSM() int { return cmp.Or(g.RegistersPerSM, 65536) }
+
+// resident returns the number of k's blocks that an SM holds at once.
+func (g *GPU) resident(k *Kernel) int {
+	threads := k.warps() * warpSize
+	n := min(cmp.Or(g.BlocksPerSM, 32), g.threadsPerSM()/threads)
+	if k.Registers > 0 {
+		n = min(n, g.registersPerSM()/threads/k.Registers)
+	}
+	if g.SharedPerSM > 0 && k.SharedMemory > 0 {
+		n = int(min(float64(n), g.SharedPerSM/k.SharedMemory))
+	}
+	return n
+}
+
+// refuses says why k cannot run on g, or returns "".
+func (g *GPU) refuses(k *Kernel) string {
+	switch limit := min(maxBlockThreads, g.threadsPerSM()); {
+	case k.Double && g.DoubleSpeed == 0:
+		return "it is in double precision, and the GPU has no DoubleSpeed"
+	case k.Threads > limit:
+		return fmt.Sprintf("a block has %d threads, and the limit is %d", k.Threads, limit)
+	case g.SharedPerSM > 0 && k.SharedMemory > g.SharedPerSM:
+		return fmt.Sprintf("a block needs %s of shared memory, and an SM has %s", size(k.SharedMemory), size(g.SharedPerSM))
+	case g.resident(k) == 0:
+		return fmt.Sprintf("a block needs %d threads of %d registers, and an SM has %d threads and %d registers",
+			k.warps()*warpSize, k.Registers, g.threadsPerSM(), g.registersPerSM())
+	}
+	return ""
+}
+
+func (g *GPU) check() error {
+	if err := positive(field{"SMs", float64(g.SMs)}, field{"Speed", g.Speed},
+		field{"Bandwidth", g.Bandwidth}, field{"CopyBandwidth", g.CopyBandwidth}); err != nil {
+		return err
+	}
+	return notNegative(field{"DoubleSpeed", g.DoubleSpeed}, field{"SharedBandwidth", g.SharedBandwidth},
+		field{"Memory", g.Memory}, field{"ThreadsPerSM", float64(g.ThreadsPerSM)},
+		field{"BlocksPerSM", float64(g.BlocksPerSM)}, field{"RegistersPerSM", float64(g.RegistersPerSM)},
+		field{"SharedPerSM", g.SharedPerSM}, field{"LatencyWarps", g.LatencyWarps},
+		field{"LaunchOverhead", g.LaunchOverhead}, field{"CopyLatency", g.CopyLatency},
+		field{"Streams", float64(g.Streams)}, field{"CostPerSecond", g.CostPerSecond})
+}
+
+func (k *Kernel) check() error {
+	if err := positive(field{"Blocks", float64(k.Blocks)}, field{"Threads", float64(k.Threads)}); err != nil {
+		return err
+	}
+	return notNegative(field{"Flop", k.Flop}, field{"Bytes", k.Bytes}, field{"SharedBytes", k.SharedBytes},
+		field{"Registers", float64(k.Registers)}, field{"SharedMemory", k.SharedMemory},
+		field{"Efficiency", k.Efficiency}, field{"Tail", k.Tail}, field{"Launches", float64(k.Launches)})
+}

@@ -1,0 +1,149 @@
+// Package grid simulates jobs on CPUs and GPUs that links join into clusters and
+// grids, and shows where the time goes.
+//
+// Describe a [Platform] and a list of [Job], and call [Run]. Everything is in
+// seconds, bytes and flop. For a model of your own on package des, [NewNetwork]
+// gives a platform's shared links, and [CPU.Time] and [GPU.Time] its devices.
+package grid
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Platform is nodes and the links between them. It is a plain value: its
+// functions return new platforms, and a run never changes it.
+type Platform struct {
+	Nodes []Node
+	Links []Link
+}
+
+// A Node is one computer. Its devices are named NAME/cpu, NAME/gpu0, NAME/gpu1
+// and so on. A node with no device can still hold data.
+type Node struct {
+	Name string
+	CPU  CPU // the zero CPU runs no jobs
+	GPUs []GPU
+	// BusBandwidth limits the copies of all the node's GPUs together, in bytes/s
+	// each way. Zero means that only each GPU's own CopyBandwidth limits them.
+	BusBandwidth float64
+}
+
+// A Link joins two nodes or switches. An end that names no node is a switch,
+// which adds no delay. Transfers take the route of least latency, and among
+// those the one of fewest links.
+type Link struct {
+	From, To string
+	// Bandwidth is in bytes/s each way. math.Inf(1) makes an ideal link.
+	Bandwidth float64
+	Latency   float64 // s
+	// HalfDuplex makes both directions share the bandwidth.
+	HalfDuplex bool
+	// CostPerSecond is the price of using the whole bandwidth for a second.
+	CostPerSecond float64
+}
+
+// Single returns a platform of one node, named "node" unless it has a name.
+func Single(node Node) Platform {
+	if node.Name == "" {
+		node.Name = "node"
+	}
+	return Platform{Nodes: []Node{node}}
+}
+
+// Cluster returns count copies of node, named NAME/0, NAME/1 and so on, each
+// joined to a switch NAME by a copy of link. The link's ends are ignored.
+func Cluster(name string, count int, node Node, link Link) Platform {
+	var p Platform
+	for i := range count {
+		node.Name, node.GPUs = name+"/"+strconv.Itoa(i), slices.Clone(node.GPUs)
+		link.From, link.To = node.Name, name
+		p.Nodes, p.Links = append(p.Nodes, node), append(p.Links, link)
+	}
+	return p
+}
+
+// Join returns a platform with the nodes and links of all the parts, in order.
+// [Platform.Connect] then links them.
+func Join(parts ...Platform) Platform {
+	var p Platform
+	for _, part := range parts {
+		p.Nodes, p.Links = append(p.Nodes, part.Nodes...), append(p.Links, part.Links...)
+	}
+	return p
+}
+
+// Connect returns the platform with one more link, of a bandwidth in bytes/s and
+// a latency in seconds. A cluster's name stands for its switch.
+func (p Platform) Connect(from, to string, bandwidth, latency float64) Platform {
+	return Join(p, Platform{Links: []Link{{From: from, To: to, Bandwidth: bandwidth, Latency: latency}}})
+}
+
+func (l Link) name() string { return l.From + " – " + l.To }
+
+func (l Link) check() error {
+	switch {
+	case l.From == "" || l.To == "" || l.From == l.To:
+		return errors.New("From and To must name two different nodes or switches")
+	case !(l.Bandwidth > 0):
+		return fmt.Errorf("Bandwidth is %g: it must be above 0 bytes/s", l.Bandwidth)
+	}
+	return notNegative(field{"Latency", l.Latency}, field{"CostPerSecond", l.CostPerSecond})
+}
+
+func (n *Node) check() error {
+	if n.CPU != (CPU{}) {
+		if err := n.CPU.check(); err != nil {
+			return fmt.Errorf("CPU: %w", err)
+		}
+	}
+	for i := range n.GPUs {
+		if err := n.GPUs[i].check(); err != nil {
+			return fmt.Errorf("GPU %d: %w", i, err)
+		}
+	}
+	return notNegative(field{"BusBandwidth", n.BusBandwidth})
+}
+
+// A field is a named number to be checked.
+type field struct {
+	name  string
+	value float64
+}
+
+func usable(x float64) bool { return x >= 0 && x <= math.MaxFloat64 }
+
+func notNegative(fields ...field) error {
+	for _, f := range fields {
+		if !usable(f.value) {
+			return fmt.Errorf("%s is %g: it must be finite and not negative", strings.Clone(f.name), f.value)
+		}
+	}
+	return nil
+}
+
+func positive(fields ...field) error {
+	for _, f := range fields {
+		if !usable(f.value) || f.value == 0 {
+			return fmt.Errorf("%s is %g: it must be finite and above 0", strings.Clone(f.name), f.value)
+		}
+	}
+	return nil
+}
+
+// ErrNoFit is wrapped by the error for work that is too large for its device.
+var ErrNoFit = errors.New("does not fit")
+
+// size writes a number of bytes for a message.
+func size(bytes float64) string {
+	prefixes := []string{"", "k", "M", "G", "T", "P"}
+	i := 0
+	for ; bytes >= 1000 && i < len(prefixes)-1; i++ {
+		bytes /= 1000
+	}
+	return fmt.Sprintf("%.4g %sB", bytes, prefixes[i])
+}
