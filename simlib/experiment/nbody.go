@@ -1,0 +1,81 @@
+package experiment
+
+import (
+	"fmt"
+
+	"gpusim/simlib/fit"
+	"gpusim/simlib/grid"
+)
+
+// NBody returns the all-pairs gravitational N-body step on a node's first GPU.
+// Each thread sums the forces on one body. A block loads the other bodies into
+// shared memory a tile at a time, one for each thread, and waits at a barrier.
+//
+// A fit takes the inputs bodies and threads_per_block from its data. The others
+// are steps (1) and element_size (4 bytes). The bodies are copied in before the
+// first step and out after the last.
+func NBody(node grid.Node) Experiment {
+	var gpu grid.GPU
+	if len(node.GPUs) > 0 {
+		gpu = node.GPUs[0]
+	}
+	e := Experiment{
+		Name: "N-body",
+		Inputs: []Input{
+			{Name: "bodies", Count: true},
+			{Name: "threads_per_block", Count: true, Default: 256},
+			{Name: "steps", Count: true, Default: 1, Held: true},
+			{Name: "element_size", Default: 4, Held: true},
+		},
+		Constants: append([]fit.Constant{
+			efficiency(0.5),
+			fromZero("barrier_cost", 20, "flop"),
+			fromZero("tail", 0.5, "blocks"),
+			{Name: "registers", Value: 32, Min: 16, Max: 64, Integer: true},
+		}, gpuConstants(gpu)...),
+	}.Free("latency_warps")
+	if len(node.GPUs) == 0 {
+		e.fail(errNoGPU)
+	}
+	e.Generate = func(v Values) (Setup, error) {
+		node := node
+		node.GPUs = []grid.GPU{tunedGPU(gpu, v)}
+		job, err := nBodyJob(v)
+		return Setup{Platform: grid.Single(node), Jobs: []grid.Job{job}}, err
+	}
+	return e
+}
+
+const (
+	interactionFlop = 20 // the customary count for the force between two bodies
+	warpSize        = 32
+)
+
+func nBodyJob(v Values) (grid.Job, error) {
+	element, err := elementBytes(v)
+	if err != nil {
+		return grid.Job{}, err
+	}
+	if v.Get("barrier_cost") < 0 {
+		return grid.Job{}, fmt.Errorf("barrier_cost is %g: it cannot be negative", v.Get("barrier_cost"))
+	}
+	bodies, threads := v.Get("bodies"), v.Get("threads_per_block")
+	blocks := pieces(bodies, threads)
+	body := 4 * element // a position and a mass, or a padded velocity
+	flop := bodies * interactionFlop // of one thread
+	if threads > warpSize {
+		// The threads of a single warp move in step, and need no barrier.
+		flop += blocks * v.Get("barrier_cost")
+	}
+	return gpuJob("N-body", grid.Kernel{
+		Blocks:       int(blocks),
+		Threads:      int(threads),
+		Flop:         blocks * threads * flop,
+		Bytes:        (blocks + 4) * bodies * body,
+		Double:       element == 8,
+		Registers:    v.Int("registers"),
+		SharedMemory: threads * body,
+		Tail:         v.Get("tail"),
+		Launches:     v.Int("steps"),
+	}, 2*bodies*body, 2*bodies*body, v)
+}
