@@ -32,8 +32,8 @@ func efficiency(value float64) fit.Constant {
 // gpuConstants are those that tunedGPU reads.
 func gpuConstants(g grid.GPU) []fit.Constant {
 	return []fit.Constant{
-		fromZero("launch_overhead", g.LaunchOverhead, "s"),
-		positive("copy_bandwidth", g.CopyBandwidth, "B/s"),
+		fixed(fromZero("launch_overhead", g.LaunchOverhead, "s")),
+		fixed(positive("copy_bandwidth", g.CopyBandwidth, "B/s")),
 		fixed(fromZero("copy_latency", g.CopyLatency, "s")),
 		fixed(positive("gpu_bandwidth", g.Bandwidth, "B/s")),
 		fixed(fromZero("latency_warps", g.LatencyWarps, "")),

@@ -71,6 +71,7 @@ func MatMul(node grid.Node, on Device) Experiment {
 	}
 	if on&GPU != 0 {
 		e.Constants = append(append(e.Constants, efficiency(0.75)), gpuConstants(gpu)...)
+		e = e.Free("launch_overhead", "copy_bandwidth")
 	}
 	switch {
 	case on < CPU || on > Both:

@@ -14,6 +14,11 @@ import (
 // A fit takes the inputs bodies and threads_per_block from its data. The others
 // are steps (1) and element_size (4 bytes). The bodies are copied in before the
 // first step and out after the last.
+//
+// A fit adjusts seven constants: efficiency; latency_warps and the registers of a
+// thread, which set how much occupancy matters; barrier_cost, in flop for each
+// thread and tile, which favours large blocks; tail, which favours small ones;
+// and the host's time in each step, step_overhead + bodies·body_overhead.
 func NBody(node grid.Node) Experiment {
 	var gpu grid.GPU
 	if len(node.GPUs) > 0 {
@@ -32,6 +37,8 @@ func NBody(node grid.Node) Experiment {
 			fromZero("barrier_cost", 20, "flop"),
 			fromZero("tail", 0.5, "blocks"),
 			{Name: "registers", Value: 32, Min: 16, Max: 64, Integer: true},
+			positive("step_overhead", 1e-5, "s"),
+			positive("body_overhead", 1e-9, "s"),
 		}, gpuConstants(gpu)...),
 	}.Free("latency_warps")
 	if len(node.GPUs) == 0 {
@@ -61,7 +68,7 @@ func nBodyJob(v Values) (grid.Job, error) {
 	}
 	bodies, threads := v.Get("bodies"), v.Get("threads_per_block")
 	blocks := pieces(bodies, threads)
-	body := 4 * element // a position and a mass, or a padded velocity
+	body := 4 * element              // a position and a mass, or a padded velocity
 	flop := bodies * interactionFlop // of one thread
 	if threads > warpSize {
 		// The threads of a single warp move in step, and need no barrier.
@@ -76,6 +83,7 @@ func nBodyJob(v Values) (grid.Job, error) {
 		Registers:    v.Int("registers"),
 		SharedMemory: threads * body,
 		Tail:         v.Get("tail"),
+		Overhead:     v.Get("step_overhead") + bodies*v.Get("body_overhead"),
 		Launches:     v.Int("steps"),
 	}, 2*bodies*body, 2*bodies*body, v)
 }

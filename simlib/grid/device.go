@@ -17,7 +17,8 @@ type device struct {
 	cpu    *CPU // one of cpu and gpu is nil
 	gpu    *GPU
 	kind   *kind
-	shared bool // time-shared
+	shared bool    // time-shared
+	price  float64 // of a second
 
 	slots   int     // cores or streams
 	held    int     // slots that admitted jobs hold; above slots only if shared
@@ -50,7 +51,7 @@ func (e *engine) addDevices(p Platform) {
 		node := &p.Nodes[i]
 		if node.CPU != (CPU{}) {
 			c := &node.CPU
-			d := e.addDevice(&device{name: node.Name + "/cpu", cpu: c, shared: c.TimeShared, slots: c.Cores, memory: c.Memory}, i)
+			d := e.addDevice(&device{name: node.Name + "/cpu", cpu: c, shared: c.TimeShared, slots: c.Cores, memory: c.Memory, price: c.CostPerSecond}, i)
 			if c.Bandwidth > 0 {
 				d.memoryBus = newRoute(c.Overhead, e.network.newChannel(c.Bandwidth))
 			}
@@ -61,7 +62,7 @@ func (e *engine) addDevices(p Platform) {
 		}
 		for k := range node.GPUs {
 			g := &node.GPUs[k]
-			d := e.addDevice(&device{name: node.Name + "/gpu" + strconv.Itoa(k), gpu: g, slots: max(g.Streams, 1), memory: g.Memory}, i)
+			d := e.addDevice(&device{name: node.Name + "/gpu" + strconv.Itoa(k), gpu: g, slots: max(g.Streams, 1), memory: g.Memory, price: g.CostPerSecond}, i)
 			d.copyIn = newRoute(g.CopyLatency, e.network.newChannel(g.CopyBandwidth))
 			d.copyOut = newRoute(g.CopyLatency, e.network.newChannel(g.CopyBandwidth))
 			if busIn != nil {
@@ -98,13 +99,6 @@ func (d *device) lanes() int {
 	return d.slots
 }
 
-func (d *device) price() float64 {
-	if d.gpu != nil {
-		return d.gpu.CostPerSecond
-	}
-	return d.cpu.CostPerSecond
-}
-
 // time returns the seconds that a job computes for with the device to itself.
 func (d *device) time(j *Job) float64 {
 	if d.gpu != nil {
@@ -137,9 +131,9 @@ func (d *device) refusal(j *Job, memory float64) string {
 	return fmt.Sprintf("it needs %d cores, and there are %d", j.CPU.Cores, d.slots)
 }
 
-// hasRoom reports whether the device can admit the job now.
-func (d *device) hasRoom(j *Job, memory float64) bool {
-	return (d.shared || d.held+d.width(j) <= d.slots) && d.stored+memory <= d.memory
+// hasRoom reports whether the device can admit a job now.
+func (d *device) hasRoom(width int, memory float64) bool {
+	return (d.shared || d.held+width <= d.slots) && d.stored+memory <= d.memory
 }
 
 func (d *device) pace() float64 {
@@ -150,20 +144,20 @@ func (d *device) pace() float64 {
 }
 
 // compute starts a task that needs so many seconds at the full pace.
-func (d *device) compute(t *task, width int, seconds, now float64) {
+func (d *device) compute(t *task, seconds, now float64) {
 	d.progress += d.pace() * (now - d.since)
 	d.since = now
-	d.load += width
+	d.load += t.width
 	d.computing.Set(&t.item, d.progress+seconds)
 	d.setTimer()
 }
 
 // computed ends the task for which the timer was set.
-func (d *device) computed(jobs []Job, now float64) *task {
+func (d *device) computed(now float64) *task {
 	t, mark := d.computing.Min()
 	d.computing.Remove(&t.item)
 	d.progress, d.since = mark, now
-	if d.load -= d.width(&jobs[t.job]); d.load == 0 {
+	if d.load -= t.width; d.load == 0 {
 		d.progress = 0 // a small clock keeps its precision
 	} else {
 		d.setTimer()

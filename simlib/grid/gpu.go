@@ -57,7 +57,8 @@ type Kernel struct {
 	// Tail is the time lost while a launch fills and drains the SMs, counted in
 	// the time that an SM spends on one block. Large blocks thus lose more.
 	Tail     float64
-	Launches int // 0 means 1
+	Overhead float64 // s that the host's code adds to each launch
+	Launches int     // 0 means 1
 }
 
 // A Profile tells how a kernel runs on a GPU.
@@ -91,7 +92,7 @@ func (g GPU) Time(k Kernel) (float64, error) {
 // where warp is the time of one warp's flop or shared-memory traffic, whichever is
 // longer, at the kernel's Efficiency. A partly filled warp costs as much as a
 // full one. The root passes smoothly from the latency bound to the throughput
-// bound. Each launch adds LaunchOverhead and the kernel's Tail.
+// bound. Each launch adds LaunchOverhead, and the kernel's Overhead and Tail.
 func (g GPU) Profile(k Kernel) (Profile, error) {
 	if err := g.check(); err != nil {
 		return Profile{}, fmt.Errorf("grid: GPU: %w", err)
@@ -139,11 +140,12 @@ func (g *GPU) profile(k *Kernel) Profile {
 		seconds += last
 	}
 	seconds += k.Tail * warps * warp
-	if g.LaunchOverhead > seconds {
+	overhead := g.LaunchOverhead + k.Overhead
+	if overhead > seconds {
 		bound = "launch"
 	}
 	return Profile{
-		Time:        float64(max(k.Launches, 1)) * (g.LaunchOverhead + seconds),
+		Time:        float64(max(k.Launches, 1)) * (overhead + seconds),
 		BlocksPerSM: resident,
 		Occupancy:   float64(resident) * warps * warpSize / float64(g.threadsPerSM()),
 		Waves:       float64(k.Blocks) / (float64(resident) * sms),
@@ -204,5 +206,5 @@ func (k *Kernel) check() error {
 	}
 	return notNegative(field{"Flop", k.Flop}, field{"Bytes", k.Bytes}, field{"SharedBytes", k.SharedBytes},
 		field{"Registers", float64(k.Registers)}, field{"SharedMemory", k.SharedMemory},
-		field{"Efficiency", k.Efficiency}, field{"Tail", k.Tail}, field{"Launches", float64(k.Launches)})
+		field{"Efficiency", k.Efficiency}, field{"Tail", k.Tail}, field{"Overhead", k.Overhead}, field{"Launches", float64(k.Launches)})
 }

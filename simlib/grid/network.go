@@ -131,7 +131,6 @@ func (n *Network) route(from, to int32) (*route, error) {
 	}
 	n.steps = steps
 	r := newRoute(0)
-	r.hops = make([]hop, 0, len(steps))
 	for _, s := range steps {
 		l, pair := &n.topology.links[s.link], &n.channels[s.link]
 		r.latency += l.Latency

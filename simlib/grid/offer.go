@@ -84,7 +84,7 @@ func (e *engine) offer(job int32, d *device) (o Offer, holds float64) {
 		o.Start = d.plan.earliest(width, d.slots, now)
 		o.Finish = o.Start + holds
 	}
-	o.Cost += d.price() * holds * float64(width) / float64(d.lanes())
+	o.Cost += d.price * holds * float64(width) / float64(d.lanes())
 	if r := e.output(job, d); r != nil {
 		o.Finish += r.time(j.Output)
 		o.Cost += r.costPerByte * j.Output

@@ -196,7 +196,7 @@ func (e *engine) stopped(devices int) bool {
 
 func (e *engine) enqueue(job int32, d *device) {
 	t := e.newTask(job, d)
-	if d.waiting.Len() == 0 && d.hasRoom(&e.jobs[job], e.memory(job)) {
+	if d.waiting.Len() == 0 && d.hasRoom(t.width, t.memory) {
 		e.admit(t, d)
 	} else {
 		d.waiting.Push(t)
@@ -206,7 +206,7 @@ func (e *engine) enqueue(job int32, d *device) {
 // refill admits the waiting jobs for which d now has room.
 func (e *engine) refill(d *device) {
 	for d.waiting.Len() > 0 {
-		if job := d.waiting.Front().job; !d.hasRoom(&e.jobs[job], e.memory(job)) {
+		if t := d.waiting.Front(); !d.hasRoom(t.width, t.memory) {
 			return
 		}
 		e.admit(d.waiting.Pop(), d)
@@ -236,7 +236,7 @@ func (d *device) oldest() (oldest *pool) {
 // take admits p's first job to d, if there is room and no older job waits for d.
 func (e *engine) take(p *pool, d *device) bool {
 	job := p.waiting.Front().job
-	if !d.hasRoom(&e.jobs[job], e.memory(job)) || d.oldest() != p {
+	if !d.hasRoom(d.width(&e.jobs[job]), e.memory(job)) || d.oldest() != p {
 		return false
 	}
 	p.waiting.Pop()
@@ -288,7 +288,7 @@ func (e *engine) takeShared(p *pool) bool {
 	var best *device
 	job := p.waiting.Front().job
 	for _, d := range p.shared {
-		if d.hasRoom(&e.jobs[job], e.memory(job)) && d.oldest() == p && (best == nil || d.held*best.slots < best.held*d.slots) {
+		if d.hasRoom(d.width(&e.jobs[job]), e.memory(job)) && d.oldest() == p && (best == nil || d.held*best.slots < best.held*d.slots) {
 			best = d
 		}
 	}

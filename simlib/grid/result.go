@@ -65,7 +65,7 @@ func (e *engine) result(p Platform) *Result {
 		} else {
 			r.Devices[i].Model = d.cpu.Name
 		}
-		rent += d.price()
+		rent += d.price
 	}
 	for i := range r.Jobs {
 		j, job, d := &r.Jobs[i], &e.jobs[i], e.devices[e.placed[i]]

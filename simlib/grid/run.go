@@ -78,13 +78,18 @@ type engine struct {
 	spareTransfers []*Transfer
 }
 
-// A task is a job from its placement to its finish.
+// A task is a job from its placement to its finish. It fills one cache line with
+// all that the job's end needs, as by then the Job itself has left the cache.
 type task struct {
 	item    queue.Item[*task]
 	engine  *engine
+	device  *device
+	width   int     // slots that it holds
+	memory  float64 // bytes that it holds
 	job     int32
 	pending int32 // parts of the stage that are under way
 	stage   stage
+	sends   bool // it has data to send
 }
 
 type stage uint8
@@ -184,7 +189,7 @@ func (e *engine) arrive() {
 
 func (e *engine) newTask(job int32, d *device) *task {
 	t := reuse(&e.spareTasks)
-	*t = task{engine: e, job: job}
+	*t = task{engine: e, device: d, job: job, width: d.width(&e.jobs[job]), memory: e.memory(job), sends: e.sent(job) > 0}
 	t.item.Value = t
 	e.placed[job] = d.index
 	return t
@@ -209,9 +214,8 @@ func recycle[T any](spare *[]*T, v *T) {
 
 // admit gives a task its room on d and fetches its data.
 func (e *engine) admit(t *task, d *device) {
-	j := &e.jobs[t.job]
-	d.held += d.width(j)
-	d.stored += e.memory(t.job)
+	d.held += t.width
+	d.stored += t.memory
 	e.results[t.job].Start = e.sim.Now()
 	e.inputs(t.job, d, func(r *route, bytes float64) { e.move(t, r, bytes) })
 	if t.pending == 0 {
@@ -269,7 +273,9 @@ func (e *engine) move(t *task, r *route, bytes float64) {
 		return
 	}
 	t.pending++
-	e.results[t.job].Cost += r.costPerByte * bytes
+	if r.costPerByte > 0 {
+		e.results[t.job].Cost += r.costPerByte * bytes
+	}
 	transfer := reuse(&e.spareTransfers)
 	*transfer = Transfer{bytes: bytes, owner: t}
 	e.network.send(transfer, r)
@@ -296,11 +302,13 @@ func (e *engine) partDone(t *task) {
 
 // advance takes a task through its stages, up to one that takes time.
 func (e *engine) advance(t *task) {
-	j, d := &e.jobs[t.job], e.devices[e.placed[t.job]]
+	j, d := &e.jobs[t.job], t.device
 	for t.pending == 0 {
 		switch t.stage++; t.stage {
 		case copyingIn:
-			e.move(t, d.copyIn, j.received())
+			if d.gpu != nil {
+				e.move(t, d.copyIn, j.received())
+			}
 		case computing:
 			t.pending++
 			if d.gpu != nil && d.load > 0 {
@@ -310,11 +318,15 @@ func (e *engine) advance(t *task) {
 			}
 		case copyingOut:
 			e.results[t.job].ComputeEnd = e.sim.Now()
-			d.addActive(-d.width(j), e.sim.Now())
-			e.move(t, d.copyOut, e.sent(t.job))
+			d.addActive(-t.width, e.sim.Now())
+			if t.sends {
+				e.move(t, d.copyOut, e.sent(t.job))
+			}
 		case returning:
 			e.release(t, d)
-			e.move(t, e.output(t.job, d), j.Output)
+			if t.sends {
+				e.move(t, e.output(t.job, d), j.Output)
+			}
 		default:
 			e.finish(t)
 			return
@@ -325,7 +337,7 @@ func (e *engine) advance(t *task) {
 func (e *engine) startCompute(t *task, d *device) {
 	j := &e.jobs[t.job]
 	e.results[t.job].ComputeStart = e.sim.Now()
-	d.addActive(d.width(j), e.sim.Now())
+	d.addActive(t.width, e.sim.Now())
 	var seconds float64
 	if d.gpu != nil {
 		seconds = d.time(j)
@@ -334,12 +346,12 @@ func (e *engine) startCompute(t *task, d *device) {
 		e.move(t, d.memoryBus, j.CPU.Bytes)
 	}
 	if e.checkTime(t.job, seconds) {
-		d.compute(t, d.width(j), seconds, e.sim.Now())
+		d.compute(t, seconds, e.sim.Now())
 	}
 }
 
 func (e *engine) endCompute(d *device) {
-	t := d.computed(e.jobs, e.sim.Now())
+	t := d.computed(e.sim.Now())
 	if d.kernels.Len() > 0 {
 		e.startCompute(d.kernels.Pop(), d)
 	}
@@ -349,15 +361,15 @@ func (e *engine) endCompute(d *device) {
 // release frees a task's room, charges for it, and lets waiting jobs in.
 func (e *engine) release(t *task, d *device) {
 	j, r := &e.jobs[t.job], &e.results[t.job]
-	if price := d.price(); price > 0 {
+	if d.price > 0 {
 		seconds := e.sim.Now() - r.Start
 		if d.shared || d.slots > d.lanes() {
 			seconds = d.time(j) // the job keeps no other from computing, except while it does
 		}
-		r.Cost += price * seconds * float64(d.width(j)) / float64(d.lanes())
+		r.Cost += d.price * seconds * float64(t.width) / float64(d.lanes())
 	}
-	d.stored -= e.memory(t.job)
-	if d.held -= d.width(j); d.held == 0 {
+	d.stored -= t.memory
+	if d.held -= t.width; d.held == 0 {
 		d.stored = 0 // sheds rounding errors
 	}
 	e.correctPlan(t.job, d)

@@ -41,6 +41,11 @@ type channel struct {
 	changed       bool    // the timer needs setting
 	seeded        bool    // it is in sharing.seeds
 	carried       float64 // bytes of the transfers that have started
+
+	// Most channels serve one route, whose entries then lie here beside the rest.
+	oneRoute [1]crossing
+	oneOut   [1]arc
+	oneIn    [1]*edge
 }
 
 // matters reports whether the channel can limit a rate. Channels that cannot
@@ -94,12 +99,13 @@ type route struct {
 	bandwidth   float64 // of the narrowest channel
 	latency     float64
 	costPerByte float64
+	fewHops     [3]hop
 }
 
 type hop struct {
 	channel *channel
 	index   int   // in channel.routes
-	edge    *edge // from the bottleneck; nil for the bottleneck itself
+	edge    *edge // from the bottleneck, unless this is it
 }
 
 type crossing struct {
@@ -109,7 +115,7 @@ type crossing struct {
 
 func newRoute(latency float64, channels ...*channel) *route {
 	r := &route{latency: latency, bandwidth: math.Inf(1)}
-	r.item.Value = r
+	r.item.Value, r.hops = r, r.fewHops[:0]
 	for _, c := range channels {
 		r.cross(c)
 	}
@@ -129,8 +135,8 @@ func (r *route) time(bytes float64) float64 { return r.latency + bytes/r.bandwid
 func (r *route) count(transfers float64) {
 	r.bottleneck.own += transfers
 	for i := range r.hops {
-		if e := r.hops[i].edge; e != nil {
-			e.add(transfers)
+		if h := &r.hops[i]; h.channel != r.bottleneck {
+			h.edge.add(transfers)
 		}
 	}
 }
@@ -168,7 +174,7 @@ type sharing struct {
 
 func (n *Network) newChannel(capacity float64) *channel {
 	c := &channel{capacity: capacity}
-	c.item.Value = c
+	c.item.Value, c.routes, c.out, c.in = c, c.oneRoute[:0], c.oneOut[:0], c.oneIn[:0]
 	c.timer = n.sim.NewTimer(func() { n.deliver(c) })
 	return c
 }
@@ -180,7 +186,7 @@ func (n *Network) setBottleneck(r *route, b *channel) {
 	r.bottleneck = b
 	for i := range r.hops {
 		h := &r.hops[i]
-		if h.edge = nil; h.channel == b {
+		if h.channel == b || h.edge != nil && h.edge.from == b {
 			continue
 		}
 		ends := [2]*channel{b, h.channel}
@@ -318,38 +324,54 @@ func (n *Network) gather() {
 // bandwidth left for each open transfer is the bottleneck of them all.
 func (n *Network) share() {
 	n.gather()
-	now, open, rate := n.sim.Now(), 0.0, 0.0
+	if len(n.region) == 0 {
+		return
+	}
+	// One bottleneck often limits all, so the first is found without the heap.
+	first, rate, open := n.region[0], math.Inf(1), 0.0
 	for _, c := range n.region {
-		open += c.own
-		n.order.Set(&c.item, c.left/c.open)
+		if open += c.own; c.left < rate*c.open {
+			first, rate = c, c.left/c.open
+		}
+	}
+	if open -= n.fill(first, rate); open == 0 {
+		return
+	}
+	for _, c := range n.region {
+		if c.open > 0 && c != first {
+			n.order.Set(&c.item, c.left/c.open)
+		}
 	}
 	for open > 0 {
 		// Shares only rise, so a stale key is mended when it comes to the top.
 		b, key := n.order.Min()
 		if b.open > 0 && b.left/b.open > key {
 			n.order.Set(&b.item, b.left/b.open)
-			continue
-		}
-		if n.order.Remove(&b.item); b.open == 0 {
-			continue
-		}
-		b.filled, rate = n.filling, max(rate, key)
-		if b.own < b.open {
-			n.claim(b, now)
-		}
-		open -= b.own
-		for _, a := range b.out {
-			a.to.left -= a.transfers * rate
-			a.to.open -= a.transfers
-		}
-		if b.changed || b.rate != rate {
-			b.advance(now)
-			b.rate, b.changed = rate, false
-			_, mark := b.ending.Min()
-			b.timer.Set(now + max(mark-b.served, 0)/rate)
+		} else if n.order.Remove(&b.item); b.open > 0 {
+			rate = max(rate, key)
+			open -= n.fill(b, rate)
 		}
 	}
 	n.order.Clear()
+}
+
+// fill gives a rate to the open transfers that cross b, and returns their number.
+func (n *Network) fill(b *channel, rate float64) float64 {
+	now := n.sim.Now()
+	if b.filled = n.filling; b.own < b.open {
+		n.claim(b, now)
+	}
+	for _, a := range b.out {
+		a.to.left -= a.transfers * rate
+		a.to.open -= a.transfers
+	}
+	if b.changed || b.rate != rate {
+		b.advance(now)
+		b.rate, b.changed = rate, false
+		_, mark := b.ending.Min()
+		b.timer.Set(now + max(mark-b.served, 0)/rate)
+	}
+	return b.own
 }
 
 // claim makes b the bottleneck of every open route that crosses it.
