@@ -1,0 +1,214 @@
+package parse
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average|mean|overall):?$`)
+
+// A body collects the rows under one header.
+type body struct {
+	*reader
+	*layout
+	t         *table
+	delimiter rune // 0 in a sheet, whose rows may be short or long
+	units     []string
+	repeats   int // of the header
+	total     row // a row that is a total if it turns out to be the last
+}
+
+// readBody reads a table. Next is the line where another starts, or 0.
+func (r *reader) readBody(src source, l *layout, delimiter rune) (t *table, next int, err error) {
+	b := &body{reader: r, layout: l, t: &table{}, delimiter: delimiter}
+	if err := b.name(); err != nil {
+		return nil, 0, err
+	}
+	gap := false
+	src(l.body, func(row row) bool {
+		switch {
+		case row.blank():
+			gap = gap || !row.comment
+			return true
+		case row.comment:
+			err = b.comment(row)
+		case row.decoration():
+		case slices.Equal(row.cells, l.header.cells) && slices.Contains(l.numeric, true):
+			b.repeats++
+		case b.t.rows() == 0 && b.units == nil && l.isUnits(row):
+			err = b.setUnits(row)
+		case b.units != nil && slices.Equal(row.cells, b.units):
+		case gap && b.t.rows() > 0 && b.endsAt(row):
+			next = row.line
+		default:
+			gap = false
+			err = b.add(row)
+		}
+		return err == nil && next == 0
+	})
+	if err == nil && next > 0 {
+		next, err = b.after(src, next)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	return b.finish(), next, nil
+}
+
+func (b *body) name() error {
+	names := b.header.cells
+	switch {
+	case b.Columns != nil:
+		names = b.Columns
+	case b.Header > 0 && b.header.line == 0:
+		return fmt.Errorf("line %d, which frame.Header names, is empty", b.Header)
+	case b.header.line == 0:
+		return fmt.Errorf(`line %d holds data, and no header is above it: name the columns, as in frame.Columns("n", "time_ms"), or pass frame.Header(%[1]d) if it is the header`, b.body)
+	}
+	for _, name := range names[:min(len(names), MaxColumns+1)] {
+		b.t.columns = append(b.t.columns, &column{name: unescape(name)})
+	}
+	if n := len(b.titles); n > 0 {
+		b.notef("left out %s above the table, starting with %s", Count(n, "line"), quote(cmp.Or(b.titles[0].cells...)))
+	}
+	return b.t.check()
+}
+
+// comment refuses a comment that could as well be a row whose label starts with #.
+func (b *body) comment(r row) error {
+	if b.t.rows() == 0 && b.units == nil && b.header.comment && len(r.cells) == b.width && b.isUnits(r) {
+		return b.setUnits(r)
+	}
+	if b.Comments == nil && len(r.cells) == b.width && !b.isNumeric(0) && b.isData(r) {
+		return fmt.Errorf("line %d starts with # but looks like data: pass frame.Comments(true) to leave such lines out, or frame.Comments(false) to read them", r.line)
+	}
+	return nil
+}
+
+func (b *body) setUnits(r row) error {
+	b.units = slices.Clone(r.cells)
+	if b.delimiter == ' ' && len(r.cells) != len(b.t.columns) {
+		return fmt.Errorf("line %d has %s for %s: write - under those that have none", r.line, Count(len(r.cells), "unit"), Count(len(b.t.columns), "column"))
+	}
+	for j, cell := range r.cells[:min(len(r.cells), len(b.t.columns))] {
+		c := b.t.columns[j]
+		if c.unit = unitIn(cell); !c.unit.Known() && !isMissing(strings.Trim(cell, "()[]")) {
+			b.notef("line %d, column %s: left out %s, which is not a known unit", r.line, quote(c.name), quote(cell))
+		}
+	}
+	return nil
+}
+
+// endsAt reports whether r, which follows an empty row, is a title, a header or
+// a footnote.
+func (b *body) endsAt(r row) bool {
+	if r.hasNumber() || !slices.Contains(b.numeric, true) {
+		return false
+	}
+	for j, cell := range r.cells {
+		if b.isNumeric(j) && !isMissing(cell) {
+			return true
+		}
+	}
+	return r.filled() == 1
+}
+
+// after tells another table, whose line it returns, from notes under this one.
+func (b *body) after(src source, line int) (int, error) {
+	probe := reader{}
+	switch l := probe.findLayout(src, line); {
+	case l.numbers == 0:
+		b.notef("left out the text under the table, from line %d on", line)
+		return 0, nil
+	case l.header.line == 0:
+		return 0, fmt.Errorf("line %d has text between rows of numbers: give that text a column, or start the line with #", line)
+	}
+	return line, nil
+}
+
+func (b *body) add(r row) error {
+	if r.err != nil {
+		return r.err
+	}
+	if held := b.total; held.line > 0 {
+		b.total = row{}
+		if err := b.store(held); err != nil {
+			return err
+		}
+	}
+	if first := cmp.Or(r.cells...); b.t.rows() > 1 && len(first) < 14 && strings.ContainsRune("gtsamo", rune(first[0]|0x20)) && totalLabel.MatchString(first) {
+		b.total = row{line: r.line, cells: slices.Clone(r.cells)}
+		return nil
+	}
+	return b.store(r)
+}
+
+func (b *body) store(r row) error {
+	t := b.t
+	for b.delimiter == 0 && len(t.columns) < len(r.cells) && len(t.columns) <= MaxColumns {
+		t.columns = append(t.columns, &column{ends: make([]uint32, t.rows())})
+	}
+	if len(r.cells) != len(t.columns) && b.delimiter != 0 && !b.fits(r) {
+		advice := "mend the line, or pass frame.Delimiter or frame.Header if the table was misjudged"
+		if len(r.cells) > len(t.columns) && b.delimiter == ',' {
+			advice = "put quotes around values that hold a comma, decimal commas included"
+		}
+		return fmt.Errorf("line %d has %s, but the header has %d: %s", r.line, Count(len(r.cells), "value"), len(t.columns), advice)
+	}
+	for j, c := range t.columns {
+		if j < len(r.cells) {
+			c.add(r.cells[j])
+		} else {
+			c.add("")
+		}
+	}
+	t.lines = append(t.lines, int32(r.line))
+	return t.check()
+}
+
+// fits reports whether a row of another width can be read without doubt: it
+// has only empty cells too many, or lacks only remarks at its end.
+func (b *body) fits(r row) bool {
+	n := len(b.t.columns)
+	if len(r.cells) > n {
+		return cmp.Or(r.cells[n:]...) == ""
+	}
+	if b.delimiter == ' ' || !b.isData(r) && r.filled() < 3 {
+		return false
+	}
+	return len(r.cells) >= b.width || !slices.Contains(b.numeric[min(len(r.cells), len(b.numeric)):], true)
+}
+
+func (b *body) finish() *table {
+	t := b.t
+	if r := b.total; r.line > 0 {
+		// A phase may be called "total", but then its row is like the others.
+		like := true
+		for j, c := range t.columns {
+			if j >= len(r.cells) || r.cells[j] == "" {
+				like = like && len(c.cell(0)) == 0
+			}
+		}
+		if like && b.isData(r) && b.store(r) == nil {
+			b.notef("line %d, %s, is read as a row like the others", r.line, quote(cmp.Or(r.cells...)))
+		} else {
+			b.notef("left out line %d, %s, which sums up the others", r.line, quote(cmp.Or(r.cells...)))
+		}
+	}
+	if b.repeats > 0 {
+		b.notef("left out %s of the header", Count(b.repeats, "repeat"))
+	}
+	var kept []*column
+	for j, c := range t.columns {
+		if c.name == "" && len(c.text) == 0 {
+			continue
+		}
+		c.name = cmp.Or(c.name, fmt.Sprintf("column_%d", j+1))
+		kept = append(kept, c)
+	}
+	t.columns = kept
+	return t
+}

@@ -1,0 +1,280 @@
+package parse
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// How many rows are looked at to find the header and the delimiter.
+const sampleRows = 250
+
+// A layout says where a table's header and rows are.
+type layout struct {
+	header  row   // line 0 if there is none
+	titles  []row // the text above the header
+	body    int   // the first line after the header
+	width   int   // of most rows
+	numeric []bool
+	// Evidence that the rows were split at the right character.
+	numbers, agreeing int
+}
+
+func (l *layout) isNumeric(j int) bool { return j < len(l.numeric) && l.numeric[j] }
+
+// isData reports whether r has numbers, and no text where numbers belong.
+func (l *layout) isData(r row) bool {
+	found := false
+	for j, cell := range r.cells {
+		if l.isNumeric(j) && !isMissing(cell) {
+			if found = true; !isNumber(cell) {
+				return false
+			}
+		}
+	}
+	return found
+}
+
+// sample returns the first rows from a line on, up to the next table.
+func sample(src source, from int) (rows []row) {
+	start, seen, gap, kept := 0, false, false, 0
+	src(from, func(r row) bool {
+		switch {
+		case r.decoration():
+			return true
+		case r.blank():
+			if !gap && !r.comment {
+				rows, gap = append(rows, row{line: r.line}), true
+			}
+			return true
+		case r.comment:
+			if n := len(rows); n > 1 && rows[n-1].comment && rows[n-2].comment {
+				rows = slices.Delete(rows, n-2, n-1)
+			}
+		default:
+			number := r.hasNumber()
+			if gap && seen && !number {
+				if !isPreamble(rows[start:]) {
+					return false
+				}
+				start, seen = len(rows), false
+			}
+			seen, gap = seen || number, false
+			kept++
+		}
+		r.cells = slices.Clone(r.cells)
+		rows = append(rows, r)
+		return kept < sampleRows
+	})
+	return rows
+}
+
+// isPreamble reports whether rows are names with their values, and not a table.
+func isPreamble(rows []row) bool {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.blank() || r.comment })
+	run := 0 // of rows with numbers, at the end
+	for _, r := range rows {
+		if r.filled() > 2 || isNumber(r.cells[0]) {
+			return false
+		}
+		if run++; !r.hasNumber() {
+			run = 0
+		}
+	}
+	return run < 2 || run == len(rows)
+}
+
+// findLayout looks at the table that starts at or after a line.
+func (r *reader) findLayout(src source, from int) layout {
+	if r.Header > 0 {
+		from = r.Header
+	}
+	rows := sample(src, from)
+	l := layout{body: from}
+	l.measure(rows)
+	if r.Header > 0 && len(rows) > 0 && rows[0].line == r.Header && !rows[0].blank() {
+		l.header, l.body = rows[0], r.Header+1
+	}
+	if r.Header > 0 {
+		return l
+	}
+
+	// The header is the first full row of the last paragraph before the data.
+	end := slices.IndexFunc(rows, func(r row) bool {
+		return !r.comment && l.isData(r) && (r.filled() > 2 || l.width <= 2 || len(r.cells) >= l.width && l.isNumeric(0))
+	})
+	if end < 0 {
+		end = len(rows)
+	}
+	full := 1
+	if end < len(rows) && l.width > 1 {
+		full = max(min(2, rows[end].filled()), rows[end].filled()*2/3)
+	}
+	at, gap := -1, true
+	for i, row := range rows[:end] {
+		switch {
+		case row.blank():
+			gap = gap || end < len(rows)
+		case row.comment || row.err != nil:
+		case at >= 0 && l.isUnits(row):
+		case row.filled() >= full && (gap || row.filled() > rows[at].filled() && !row.hasNumber()) && (len(row.cells) >= l.width-1 || end == len(rows)):
+			at, gap = i, false
+		}
+	}
+	if at < 0 && r.Columns == nil {
+		// Gnuplot and NumPy write the header as a comment.
+		for i, row := range rows[:end] {
+			if row.comment && len(row.cells) == l.width && !row.hasNumber() && (at < 0 || !l.isUnits(row)) {
+				at = i
+			}
+		}
+	}
+	if at >= 0 {
+		l.header, l.body, end = rows[at], rows[at].line+1, at
+	} else if end < len(rows) {
+		l.body = rows[end].line
+	}
+	for _, row := range rows[:end] {
+		if !row.blank() && !row.comment {
+			l.titles = append(l.titles, row)
+		}
+	}
+	return l
+}
+
+// measure finds the width of the rows and their columns of numbers.
+func (l *layout) measure(rows []row) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.blank() || r.comment })
+	data := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.hasNumber() })
+	if len(data) == 0 {
+		data = rows
+	}
+	widths := map[int]int{}
+	var votes []int
+	for _, r := range data[len(data)/2:] { // the first half may be a preamble
+		if widths[len(r.cells)]++; widths[len(r.cells)] > widths[l.width] {
+			l.width = len(r.cells)
+		}
+		for j, cell := range r.cells {
+			if j == len(votes) {
+				votes = append(votes, 0)
+			}
+			if isNumber(cell) {
+				votes[j] += 3 // so that a tie goes to the numbers
+			} else if !isMissing(cell) {
+				votes[j] -= 2
+			}
+		}
+	}
+	for _, v := range votes {
+		l.numeric = append(l.numeric, v > 0)
+	}
+	for _, r := range rows {
+		if len(r.cells) == l.width {
+			l.agreeing++
+			for _, cell := range r.cells {
+				if isNumber(cell) {
+					l.numbers++
+				}
+			}
+		}
+	}
+}
+
+// isUnits reports whether r is a row of units.
+func (l *layout) isUnits(r row) bool {
+	found := false
+	for j, cell := range r.cells {
+		if isNumber(cell) && cell != "1" {
+			return false
+		}
+		found = found || l.isNumeric(j) && unitIn(cell).Known()
+	}
+	return found
+}
+
+var sepLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
+
+// delimited reads text whose cells are separated by a character or by spaces.
+func (r *reader) delimited(text string) (*table, error) {
+	delimiters, from := []rune{'\t', ';', ',', '|', ' '}, 1
+	if m := sepLine.FindStringSubmatch(text); m != nil && m[1] != `"` && m[1] != "#" && m[1] != "\ufffd" {
+		delimiters, from = []rune(m[1]), 2
+	}
+	if r.Delimiter != 0 {
+		delimiters = []rune{r.Delimiter}
+	}
+	type candidate struct {
+		src       source
+		delimiter rune
+		score     []int
+	}
+	var best candidate
+	comments := r.Comments == nil || *r.Comments
+	try := func(src source, delimiter rune) {
+		l := r.findLayout(src, from)
+		named := l.header.line > 0 && (len(l.header.cells) == l.width || delimiter != ' ' && l.header.filled() > 1 && l.width > 1)
+		if r.Columns != nil {
+			named = len(r.Columns) == l.width
+		}
+		// A single column wins only where nothing splits the header.
+		score := []int{btoi(named && l.numbers > 0), btoi(l.width > 1), l.numbers, btoi(named), l.agreeing}
+		if best.src == nil || slices.Compare(score, best.score) > 0 {
+			best = candidate{src, delimiter, score}
+		}
+	}
+	for _, d := range delimiters {
+		if d != ' ' {
+			try(separated(text, d, comments), d)
+			continue
+		}
+		for _, split := range []func(string) []string{aligned, words, quantities} {
+			try(spaced(text, comments, split), d)
+		}
+	}
+	t, err := r.choose(best.src, from, best.delimiter)
+	if err != nil {
+		return nil, err
+	}
+	t.delimiter = best.delimiter
+	return r.toolTable(t)
+}
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// choose reads the only table of a source, or the one that the options name.
+func (r *reader) choose(src source, from int, delimiter rune) (*table, error) {
+	var found []string
+	notes := r.notes
+	for n := 1; ; n++ {
+		r.notes = notes
+		l := r.findLayout(src, from)
+		if l.width == 0 {
+			return nil, errNoTable
+		}
+		t, next, err := r.readBody(src, &l, delimiter)
+		if err != nil {
+			return nil, err
+		}
+		if n == r.Table || r.Table == 0 && n == 1 && (next == 0 || r.Header > 0) {
+			return t, nil
+		}
+		name := cmp.Or(l.header.cells...)
+		if k := len(l.titles); k > 0 && l.titles[k-1].line == l.header.line-1 {
+			name = cmp.Or(l.titles[k-1].cells...)
+		}
+		if len(found) < 20 {
+			found = append(found, fmt.Sprintf("%d at line %d (%s)", n, l.header.line, quote(name)))
+		}
+		if from = next; next == 0 || r.Header > 0 || n >= max(20, min(r.Table, 1000)) {
+			return nil, fmt.Errorf("holds %s: %s; choose one, as in frame.Table(1)", Count(n, "table"), strings.Join(found, ", "))
+		}
+	}
+}

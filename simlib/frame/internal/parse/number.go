@@ -1,0 +1,211 @@
+package parse
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"gpusim/simlib/unit"
+)
+
+// A notation is a set of decimal marks.
+type notation uint8
+
+const (
+	point notation = 1 << iota
+	comma
+	either = point | comma
+)
+
+// A number is a cell that holds digits, and perhaps a unit.
+type number struct {
+	digits string   // with sign, marks and exponent
+	valid  notation // the decimal marks under which digits is well formed
+	unit   unit.Unit
+}
+
+// marked reports whether the value depends on the decimal mark.
+func (n number) marked() bool { return strings.ContainsAny(n.digits, ".,") }
+
+// Spaces and apostrophes that group thousands.
+const groupMarks = " \u00a0\u202f\u2009'’"
+
+var (
+	numberForm = regexp.MustCompile(`^([-+−]?[.,]?\d(?:[\d.,` + groupMarks + `]*\d)?\.?)([eE][-+−]?\d+)?[\s\x{a0}\x{202f}]*(.*)$`)
+	pointForm  = regexp.MustCompile(`^[-+−]?(\d*|[1-9]\d{0,2}([,` + groupMarks + `]\d{3})+)(\.\d*)?$`)
+	commaForm  = regexp.MustCompile(`^[-+−]?(\d*|[1-9]\d{0,2}([.` + groupMarks + `]\d{3})+)(,\d+)?$`)
+	goDuration = regexp.MustCompile(`^(\d+h)?\d+m[\d.,]+s$`)
+	clock      = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
+)
+
+// plain reports whether s is a number as programs write it, and whether it is
+// whole. It is the quick test that nearly all cells pass.
+func plain[T string | []byte](s T) (ok, whole bool) {
+	i := 0
+	run := func() int {
+		start := i
+		for i < len(s) && '0' <= s[i] && s[i] <= '9' {
+			i++
+		}
+		return i - start
+	}
+	sign := func() {
+		if i < len(s) && (s[i] == '-' || s[i] == '+') {
+			i++
+		}
+	}
+	sign()
+	digits := run()
+	whole = i == len(s)
+	if i < len(s) && s[i] == '.' {
+		i++
+		digits += run()
+	}
+	if digits > 0 && i < len(s) && s[i]|0x20 == 'e' {
+		i++
+		sign()
+		digits = run()
+	}
+	return digits > 0 && i == len(s), whole
+}
+
+// plainNotation returns the marks under which a plain number is well formed:
+// both for 1024 and 1.024, but only the point for 0.024 and 1.02.
+func plainNotation(s []byte, whole bool) notation {
+	if s[0] == '-' || s[0] == '+' {
+		s = s[1:]
+	}
+	n := len(s)
+	if whole || n >= 5 && n <= 7 && s[n-4] == '.' && s[0] != '0' && s[n-2] <= '9' && s[n-3] <= '9' {
+		return either
+	}
+	return point
+}
+
+// scan reads a cell as a number in any notation, with any unit. Units may be
+// nil, and otherwise remembers those seen.
+func scan(s string, units map[string]unit.Unit) (number, bool) {
+	if s == "" || !strings.ContainsRune("0123456789+-.,iI", rune(s[0])) && !strings.HasPrefix(s, "−") {
+		return number{}, false
+	}
+	if word := strings.ToLower(strings.TrimLeft(s, "+-")); (word == "inf" || word == "infinity") && len(s)-len(word) < 2 {
+		return number{digits: s, valid: either}, true
+	}
+	m := numberForm.FindStringSubmatch(s)
+	if m == nil {
+		return number{}, false
+	}
+	n := number{digits: m[1] + m[2]}
+	if pointForm.MatchString(m[1]) {
+		n.valid |= point
+	}
+	if commaForm.MatchString(m[1]) {
+		n.valid |= comma
+	}
+	if m[2] != "" && n.valid == either && n.marked() { // nobody groups the digits before an exponent
+		if n.valid = point; strings.Contains(m[1], ",") {
+			n.valid = comma
+		}
+	}
+	if m[3] == "" || n.valid == 0 {
+		return n, n.valid != 0
+	}
+	if goDuration.MatchString(s) {
+		d, err := time.ParseDuration(strings.Replace(s, ",", ".", 1))
+		return seconds(float64(d) / 1e9), err == nil
+	}
+	u, seen := units[m[3]]
+	if !seen {
+		if u, _ = unit.Parse(m[3]); units != nil && len(units) < 100 {
+			units[m[3]] = u
+		}
+	}
+	n.unit = u
+	return n, u.Known()
+}
+
+func seconds(x float64) number {
+	return number{strconv.FormatFloat(x, 'e', -1, 64), point, unit.Second}
+}
+
+// scanClock reads a duration written as [days-]hours:minutes:seconds.
+func scanClock(s string) (number, bool) {
+	m := clock.FindStringSubmatch(s)
+	if m == nil {
+		return number{}, false
+	}
+	total := 0.0
+	for i, length := range []float64{86400, 3600, 60, 1} {
+		x, _ := strconv.ParseFloat(m[i+1], 64) // 0 for absent days
+		total += x * length
+	}
+	return seconds(total), true
+}
+
+// canonical rewrites n as programs write it, given its decimal mark.
+func (n number) canonical(mark notation) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '−':
+			return '-'
+		case r == '.' && mark == point, r == ',' && mark == comma:
+			return '.'
+		case r == '.', r == ',', strings.ContainsRune(groupMarks, r):
+			return -1
+		}
+		return r
+	}, n.digits)
+}
+
+func isNumber(s string) bool {
+	if ok, _ := plain(s); ok {
+		return true
+	}
+	_, ok := scan(s, nil)
+	return ok
+}
+
+// isMissing reports whether s is a usual way to write "no value" among numbers.
+func isMissing(s string) bool {
+	if len(s) > 5 {
+		return false
+	}
+	switch strings.ToLower(s) {
+	case "", "na", "n/a", "n/a*", "#n/a", "<na>", "n.a.", "nan", "-nan", "null", "none", "nil", "-", "--", "–", "—":
+		return true
+	}
+	return false
+}
+
+func isBool(s string) bool { return strings.EqualFold(s, "true") || strings.EqualFold(s, "false") }
+
+// exactFloat reports whether a float64 holds v exactly.
+func exactFloat(v int) bool {
+	f := float64(v)
+	return f < math.MaxInt64 && int(f) == v
+}
+
+// NeedsEscape reports whether text must follow an apostrophe, as in
+// spreadsheets, to be read as itself and not as a formula, number or comment.
+func NeedsEscape(s string) bool {
+	s = strings.TrimLeft(s, "'")
+	return s == "" || strings.ContainsRune("=+-@#", rune(s[0])) || strings.TrimSpace(s) != s ||
+		isNumber(s) || isMissing(s) || isBool(s) || clock.MatchString(s)
+}
+
+func unescape(s string) string {
+	if s != "" && s[0] == '\'' && NeedsEscape(s[1:]) {
+		return s[1:]
+	}
+	return s
+}
+
+// trim drops the space around a cell, unless an apostrophe protects it.
+func trim(s string) string {
+	if s != "" && s[0] == '\'' {
+		return s
+	}
+	return strings.TrimSpace(s)
+}

@@ -1,0 +1,155 @@
+package parse
+
+import (
+	"fmt"
+	"slices"
+
+	"gpusim/simlib/unit"
+)
+
+// A kind says how a column gets its type.
+type kind int
+
+const (
+	inferred kind = iota // numbers mixed with text are an error
+	label                // a parameter: numbers if all cells agree, else text
+	verbatim             // always text
+	measured             // a tool's figure, whose unit overrules the name
+)
+
+// A column holds its cells end to end, which takes a third of the memory of a
+// string each and gives the collector nothing to scan.
+type column struct {
+	name string
+	kind kind
+	unit unit.Unit // from a row of units
+	text []byte
+	ends []uint32
+}
+
+func (c *column) add(cell string) {
+	c.text = append(c.text, cell...)
+	c.ends = append(c.ends, uint32(len(c.text)))
+}
+
+func (c *column) cell(i int) []byte {
+	if i == 0 {
+		return c.text[:c.ends[0]]
+	}
+	return c.text[c.ends[i-1]:c.ends[i]]
+}
+
+// A table is a file's cells before they have types.
+type table struct {
+	columns []*column
+	lines   []int32 // of each row
+	place   string  // what lines counts, if not lines
+	// delimiter is 0 where a program, and not a locale, chose the decimal mark.
+	delimiter rune
+	decimal   rune // where the format tells
+
+	index map[string]*column // for put
+	bytes int
+}
+
+func (t *table) rows() int { return len(t.lines) }
+
+// at names a cell in a message.
+func (t *table) at(i int, c *column) string {
+	place := t.place
+	if place == "" {
+		place = "line"
+	}
+	return fmt.Sprintf("%s %d, column %s", place, t.lines[i], quote(c.name))
+}
+
+func (t *table) find(name string) *column {
+	if j := slices.IndexFunc(t.columns, func(c *column) bool { return c.name == name }); j >= 0 {
+		return t.columns[j]
+	}
+	return nil
+}
+
+func (t *table) has(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return t.find(name) == nil })
+}
+
+// A field is a named cell of a format whose rows need not have the same columns.
+type field struct {
+	name, text string
+	kind       kind
+}
+
+// put adds a row. A name that it holds twice gains a number.
+func (t *table) put(line int, fields []field) error {
+	if t.index == nil {
+		t.index = map[string]*column{}
+	}
+	for _, f := range fields {
+		name := f.name
+		for n := 2; t.index[name] != nil && len(t.index[name].ends) > t.rows(); n++ {
+			name = numbered(f.name, n)
+		}
+		c := t.index[name]
+		if c == nil {
+			c = &column{name: name, kind: f.kind, ends: make([]uint32, t.rows())}
+			t.index[name], t.columns = c, append(t.columns, c)
+		}
+		c.add(f.text)
+		t.bytes += len(f.text)
+		if err := t.check(); err != nil {
+			return err
+		}
+	}
+	t.lines = append(t.lines, int32(line))
+	for _, c := range t.columns {
+		if len(c.ends) < t.rows() {
+			c.add("")
+		}
+	}
+	return nil
+}
+
+func (t *table) check() error {
+	switch {
+	case len(t.columns) > MaxColumns:
+		return fmt.Errorf("has more than the limit of %d columns", MaxColumns)
+	case len(t.columns)*t.rows() > MaxCells:
+		return fmt.Errorf("has more than the limit of %d cells: split it or filter it first", MaxCells)
+	case t.bytes > MaxBytes:
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// records calls each with the line and cells of every row.
+func (t *table) records(each func(line int, r record) error) error {
+	for i, line := range t.lines {
+		r := make(record, len(t.columns))
+		for j, c := range t.columns {
+			r[j] = field{name: c.name, text: string(c.cell(i))}
+		}
+		if err := each(int(line), r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A record is a row's fields, in the file's order.
+type record []field
+
+func (r record) get(name string) string {
+	for _, f := range r {
+		if f.name == name {
+			return f.text
+		}
+	}
+	return ""
+}
+
+// numbered tells apart columns of one name, and keeps the unit last.
+func numbered(name string, n int) string {
+	q, u := unit.Split(name)
+	return unit.Join(fmt.Sprintf("%s_%d", q, n), u)
+}

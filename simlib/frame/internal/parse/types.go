@@ -1,0 +1,380 @@
+package parse
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-gota/gota/series"
+
+	"gpusim/simlib/unit"
+)
+
+// 01:02:03 is a duration under these names, and may be a time of day under others.
+var durationName = regexp.MustCompile(`(?i)elapsed|duration|wall|run.?time|cpu.?time`)
+
+// A survey is what one pass over a column's cells found.
+type survey struct {
+	*column
+	missing []string // the user's own markers
+	clocks  bool
+	cache   map[string]unit.Unit
+
+	numbers, bools, others int
+	valid                  notation
+	units                  []unit.Unit
+	// The first row with each of these, or -1.
+	other, marked, unmarked, bare, withUnit, clash, code int
+}
+
+func (r *reader) survey(c *column) *survey {
+	s := &survey{column: c, missing: r.Missing, clocks: durationName.MatchString(c.name), cache: map[string]unit.Unit{},
+		valid: either, other: -1, marked: -1, unmarked: -1, bare: -1, withUnit: -1, clash: -1, code: -1}
+	if c.kind == verbatim {
+		return s
+	}
+	first := func(row *int, i int, found bool) {
+		if found && *row < 0 {
+			*row = i
+		}
+	}
+	for i := range c.ends {
+		cell := c.cell(i)
+		if s.isMarker(cell) {
+			continue
+		}
+		ok, whole := plain(cell)
+		marked, hasUnit := !whole, false
+		if ok {
+			s.valid &= plainNotation(cell, whole)
+			first(&s.code, i, whole && isCode(cell))
+		} else if n, ok := s.scan(cell); ok {
+			s.valid &= n.valid
+			marked, hasUnit = n.marked(), n.unit.Known()
+			if hasUnit && !slices.Contains(s.units, n.unit) && len(s.units) < 100 {
+				s.units = append(s.units, n.unit)
+			}
+		} else {
+			if text := string(cell); isBool(text) {
+				s.bools++
+			} else if isMissing(text) {
+				continue
+			}
+			s.others++
+			first(&s.other, i, true)
+			continue
+		}
+		s.numbers++
+		first(&s.clash, i, s.valid == 0)
+		first(&s.marked, i, marked)
+		first(&s.unmarked, i, !marked)
+		first(&s.withUnit, i, hasUnit)
+		first(&s.bare, i, !hasUnit && s.bare < 0 && len(bytes.Trim(cell, "0.,")) > 0)
+	}
+	return s
+}
+
+func (s *survey) isMarker(cell []byte) bool {
+	return len(cell) == 0 || len(s.missing) > 0 && slices.Contains(s.missing, string(cell))
+}
+
+func (s *survey) scan(cell []byte) (number, bool) {
+	if s.clocks {
+		if n, ok := scanClock(string(cell)); ok {
+			return n, true
+		}
+	}
+	return scan(string(cell), s.cache)
+}
+
+// isCode reports whether a whole number would lose digits as an int.
+func isCode(cell []byte) bool {
+	if len(cell) > 18 {
+		if _, err := strconv.Atoi(string(cell)); err != nil {
+			return true
+		}
+	}
+	return len(cell) > 1 && cell[0] == '0'
+}
+
+func (s *survey) numeric() bool { return s.numbers > 0 && s.others == 0 && s.code < 0 }
+
+// typed gives every column its type, and its unit in its name.
+func (r *reader) typed(t *table) ([]series.Series, error) {
+	if len(t.columns) == 0 {
+		return nil, errNoTable
+	}
+	for _, name := range r.Text {
+		c := t.find(name)
+		if c == nil {
+			return nil, fmt.Errorf("has no column %q, which frame.Text names", name)
+		}
+		c.kind = verbatim
+	}
+	surveys := make([]*survey, len(t.columns))
+	var proven notation // the decimal marks that some column leaves no doubt of
+	for j, c := range t.columns {
+		s := r.survey(c)
+		if surveys[j] = s; s.numeric() && s.valid != either {
+			proven |= s.valid
+		}
+	}
+	out := make([]series.Series, len(surveys))
+	taken := map[string]bool{}
+	for j, s := range surveys {
+		col, err := r.series(t, s, proven)
+		if err != nil && s.kind == label {
+			col, err = s.texts(), nil
+			r.notef("column %s is text, because its values are not all numbers of one kind", quote(s.name))
+		}
+		if err != nil {
+			return nil, err
+		}
+		name := col.Name
+		for n := 2; taken[col.Name]; n++ {
+			col.Name = numbered(name, n)
+		}
+		if col.Name != name {
+			r.notef("another column named %s is now %s", quote(name), quote(col.Name))
+		}
+		out[j], taken[col.Name] = col, true
+		s.text, s.ends = nil, nil
+	}
+	return out, nil
+}
+
+func (r *reader) series(t *table, s *survey, proven notation) (series.Series, error) {
+	hasUnit := unit.Of(s.name).Known() || s.unit.Known()
+	switch {
+	case s.kind == verbatim:
+		return s.texts(), nil
+	case s.numbers == 0 && s.others == 0: // nothing but missing values
+		if !hasUnit && len(s.text) > 0 && s.kind != measured && !bytes.EqualFold(s.cell(0), []byte("nan")) {
+			return s.texts(), nil
+		}
+	case s.numbers == 0 && s.bools == s.others:
+		return s.booleans(), nil
+	case s.numbers == 0:
+		return s.texts(), nil
+	case s.others > 0 && (s.numbers > s.others || hasUnit):
+		cell := quote(string(s.cell(s.other)))
+		return series.Series{}, fmt.Errorf("%s: %s is not a number, unlike other values there: mend it, or pass frame.Missing(%[2]s) to read it as missing, or frame.Text(%s) to keep the column as text",
+			t.at(s.other, s.column), cell, quote(s.name))
+	case s.others > 0:
+		if s.kind != label {
+			r.notef("%s: %s is not a number, so the column is text", t.at(s.other, s.column), quote(string(s.cell(s.other))))
+		}
+		return s.texts(), nil
+	case s.code >= 0 && s.marked < 0 && !hasUnit:
+		r.notef("%s: %s would lose digits as a number, so the column is text", t.at(s.code, s.column), quote(string(s.cell(s.code))))
+		return s.texts(), nil
+	case len(s.units) == 1 && s.units[0].Symbol == "B" && s.kind != measured && !hasUnit && !bytes.Contains(s.text, []byte(" ")) && !bytes.Contains(s.text, []byte("yte")):
+		return s.texts(), nil // 7B is as likely a model's size
+	case s.valid == comma && r.Decimal == '.':
+		return s.texts(), nil
+	}
+	mark, err := r.decimalMark(t, s, proven)
+	if err != nil {
+		return series.Series{}, err
+	}
+	name, u, err := r.columnUnit(t, s)
+	if err != nil {
+		return series.Series{}, err
+	}
+	return s.values(t, name, mark, u)
+}
+
+// decimalMark decides whether 1,024 and 1.024 are about one or a thousand.
+func (r *reader) decimalMark(t *table, s *survey, proven notation) (notation, error) {
+	if s.clash >= 0 {
+		return 0, fmt.Errorf("%s: %s has another decimal mark than the values above it: mend it, or pass frame.Text(%s)",
+			t.at(s.clash, s.column), quote(string(s.cell(s.clash))), quote(s.name))
+	}
+	if s.marked < 0 {
+		return point, nil
+	}
+	cell := string(s.cell(s.marked))
+	hasPoint, hasComma := bytes.Contains(s.text, []byte(".")), bytes.Contains(s.text, []byte(","))
+	given := map[rune]notation{'.': point, ',': comma}
+	switch {
+	case s.valid == comma && t.delimiter == ',' && proven == either && r.Decimal == 0 && t.decimal == 0:
+		return 0, fmt.Errorf("%s: %s may be a list, as other columns have decimal points: pass frame.Text(%s) if it is, or frame.Decimal(',') if it is a number",
+			t.at(s.marked, s.column), quote(cell), quote(s.name))
+	case s.valid != either:
+		return s.valid, nil
+	case r.Decimal != 0:
+		return given[r.Decimal], nil
+	case t.decimal != 0:
+		return given[t.decimal], nil
+	case hasPoint && hasComma:
+	case hasPoint && (t.delimiter == 0 || proven == point):
+		return point, nil
+	case hasPoint && proven == 0 && (t.delimiter != ';' || s.unmarked < 0):
+		return point, nil
+	case hasComma && proven == comma:
+		return comma, nil
+	case proven == point || proven == comma:
+		r.notef("%s: read %s as thousands, going by the decimal mark of the other columns", t.at(s.marked, s.column), quote(cell))
+		return proven, nil
+	}
+	return 0, fmt.Errorf("%s: the mark in %s may be decimal or may group thousands: name the file's decimal mark with frame.Decimal(',') or frame.Decimal('.')",
+		t.at(s.marked, s.column), quote(cell))
+}
+
+var baseUnits = map[unit.Dimension]string{
+	unit.Time: "s", unit.Bytes: "B", unit.Flop: "flop", unit.Frequency: "1/s", unit.Bandwidth: "B/s", unit.FlopRate: "flop/s",
+}
+
+// Common returns the unit that values in a and b are both given in: their own
+// if it is the same, else the base unit. It is unknown if there is none.
+func Common(a, b unit.Unit) unit.Unit {
+	if a.Dimension != b.Dimension {
+		return unit.Unit{}
+	}
+	if a.Factor == b.Factor {
+		return a
+	}
+	u, _ := unit.Parse(baseUnits[a.Dimension])
+	return u
+}
+
+// columnUnit returns the column's name with its unit, and that unit.
+func (r *reader) columnUnit(t *table, s *survey) (string, unit.Unit, error) {
+	named := unit.Of(s.name)
+	stated := named
+	if s.unit.Known() {
+		stated = s.unit
+	}
+	fail := func(row int, problem string) (string, unit.Unit, error) {
+		return "", unit.Unit{}, fmt.Errorf("%s: %s %s: mend it, or pass frame.Text(%s)",
+			t.at(row, s.column), quote(string(s.cell(row))), problem, quote(s.name))
+	}
+	u := stated
+	if len(s.units) > 0 && (!u.Known() || s.kind == measured) {
+		if u = s.units[0]; s.bare >= 0 {
+			return fail(s.bare, "has no unit, unlike other values there")
+		}
+	}
+	for _, v := range s.units {
+		common := Common(u, v)
+		if !common.Known() || stated.Known() && s.kind != measured && v.Factor != u.Factor {
+			row := s.withUnit
+			for n, _ := s.scan(s.cell(row)); n.unit != v; n, _ = s.scan(s.cell(row)) {
+				row++
+			}
+			return fail(row, "is not in "+u.Symbol+", the column's unit")
+		}
+		u = common
+	}
+	if slices.ContainsFunc(s.units, func(v unit.Unit) bool { return v.Factor != u.Factor }) {
+		r.notef("column %s has mixed units, and is now all in %s", quote(s.name), u)
+	}
+	switch {
+	case named.Dimension == u.Dimension && named.Factor == u.Factor:
+		return s.name, u, nil
+	case named.Known() && s.kind != measured:
+		return "", u, fmt.Errorf("column %s is in %s by its name and in %s by the row of units: mend one of them", quote(s.name), named, u)
+	}
+	return unit.Join(s.name, u), u, nil
+}
+
+// values converts a column of numbers: to ints if all are written as whole
+// numbers and none needs scaling, and otherwise to floats.
+func (s *survey) values(t *table, name string, mark notation, u unit.Unit) (series.Series, error) {
+	var ints []int
+	floats := make([]float64, len(s.ends))
+	if s.numbers > 0 {
+		ints = make([]int, len(s.ends))
+	}
+	var missing []int
+	inexact := -1
+	for i := range s.ends {
+		cell, from := s.cell(i), u
+		ok, whole := plain(cell)
+		if s.isMarker(cell) {
+			ok = false
+		} else if !ok || mark == comma {
+			var n number
+			if n, ok = s.scan(cell); ok {
+				cell = []byte(n.canonical(mark))
+				if _, whole = plain(cell); n.unit.Known() {
+					from = n.unit
+				}
+			}
+		}
+		if !ok {
+			floats[i], missing = math.NaN(), append(missing, i)
+			continue
+		}
+		var err error
+		if whole {
+			var v int
+			if v, err = strconv.Atoi(string(cell)); ints != nil {
+				ints[i] = v
+			}
+			if floats[i] = float64(v); !exactFloat(v) {
+				inexact = i
+			}
+		} else {
+			ints = nil
+			floats[i], err = strconv.ParseFloat(string(cell), 64)
+		}
+		if err != nil || floats[i] == 0 && !isZero(cell) {
+			return series.Series{}, s.outOfRange(t, i)
+		}
+		if from.Factor != u.Factor {
+			ints = nil
+			floats[i], _ = unit.Convert(floats[i], from, u) // columnUnit checked the dimensions
+		}
+	}
+	if ints == nil && inexact >= 0 {
+		return series.Series{}, s.outOfRange(t, inexact)
+	}
+	if ints == nil {
+		return series.New(floats, series.Float, name), nil
+	}
+	out := series.New(ints, series.Int, name)
+	for _, i := range missing {
+		out.Elem(i).Set(nil)
+	}
+	return out, nil
+}
+
+// isZero tells a true zero from a number too small for a float64.
+func isZero(cell []byte) bool {
+	rest := bytes.TrimLeft(cell, "+-0.")
+	return len(rest) == 0 || rest[0]|0x20 == 'e'
+}
+
+func (s *survey) outOfRange(t *table, row int) error {
+	return fmt.Errorf("%s: %s cannot be held as a number without loss: pass frame.Text(%s) to keep the column as text",
+		t.at(row, s.column), quote(string(s.cell(row))), quote(s.name))
+}
+
+func (s *survey) texts() series.Series {
+	all, cells := string(s.text), make([]string, len(s.ends))
+	start := uint32(0)
+	for i, end := range s.ends {
+		if !s.isMarker(s.cell(i)) {
+			cells[i] = unescape(all[start:end])
+		}
+		start = end
+	}
+	return series.New(cells, series.String, s.name)
+}
+
+func (s *survey) booleans() series.Series {
+	out := series.New(make([]bool, len(s.ends)), series.Bool, s.name)
+	for i := range s.ends {
+		if text := string(s.cell(i)); isBool(text) {
+			out.Elem(i).Set(strings.EqualFold(text, "true"))
+		} else {
+			out.Elem(i).Set(nil)
+		}
+	}
+	return out
+}
