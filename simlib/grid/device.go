@@ -20,12 +20,13 @@ type device struct {
 	shared bool    // time-shared
 	price  float64 // of a second
 
-	slots   int     // cores or streams
-	held    int     // slots that admitted jobs hold; above slots only if shared
-	memory  float64 // +Inf for no limit
-	stored  float64 // memory that admitted jobs hold
-	waiting queue.FIFO[*task]
-	seats   []*seat // under Ready
+	slots     int     // cores or streams
+	held      int     // slots that admitted jobs hold; above slots only if shared
+	memory    float64 // +Inf for no limit
+	stored    float64 // memory that admitted jobs hold
+	waiting   queue.FIFO[*task]
+	seats     []*seat // under Ready
+	blockedBy *pool
 
 	// Computing jobs all advance at one pace, so one clock of their progress
 	// serves them all: a job ends when it reaches the mark set at the job's start.

@@ -46,6 +46,7 @@ type pool struct {
 	waiting queue.FIFO[ticket]
 	vacant  queue.FIFO[*seat] // devices that had room when last seen, longest first
 	shared  []*device         // those that are time-shared
+	blocked []*device         // kept from other pools by the first job
 	seated  bool
 }
 
@@ -216,7 +217,7 @@ func (e *engine) refill(d *device) {
 		if p == nil || !e.take(p, d) {
 			break
 		}
-		if p.waiting.Len() > 0 && p.vacant.Len() > 0 {
+		if p.waiting.Len() > 0 && p.vacant.Len()+len(p.shared) > 0 {
 			e.serve(p) // the next job may fit where this one did not
 		}
 	}
@@ -241,15 +242,29 @@ func (e *engine) take(p *pool, d *device) bool {
 	}
 	p.waiting.Pop()
 	e.admit(e.newTask(job, d), d)
+	blocked := p.blocked
+	p.blocked = nil
+	for _, other := range blocked {
+		other.blockedBy = nil
+		e.refill(other)
+	}
 	return true
 }
 
+// listVacancy tells d's pools if it has a free slot. If a job that is too large
+// keeps the slot from other pools, d is looked at again when that job goes.
 func (d *device) listVacancy() {
+	if d.held >= d.slots {
+		return
+	}
 	for _, s := range d.seats {
-		if !s.listed && d.held < d.slots {
+		if !s.listed {
 			s.listed = true
 			s.pool.vacant.Push(s)
 		}
+	}
+	if p := d.oldest(); p != nil && p != d.blockedBy && len(d.seats) > 1 {
+		d.blockedBy, p.blocked = p, append(p.blocked, d)
 	}
 }
 

@@ -37,7 +37,8 @@ type JobResult struct {
 type DeviceResult struct {
 	Name  string // such as "a/3/gpu0"
 	Model string // the CPU's or GPU's own Name
-	Cores int    // 1 for a GPU
+	GPU   bool
+	Cores int // 1 for a GPU
 	Jobs  int
 	// Busy is the seconds spent computing, averaged over the cores, and
 	// Utilisation that over the makespan. Waiting for data does not count.
@@ -59,7 +60,7 @@ func (e *engine) result(p Platform) *Result {
 	r := &Result{Jobs: e.results, Devices: make([]DeviceResult, len(e.devices))}
 	rent := 0.0
 	for i, d := range e.devices {
-		r.Devices[i] = DeviceResult{Name: d.name, Cores: d.lanes(), Busy: d.busy / float64(d.lanes())}
+		r.Devices[i] = DeviceResult{Name: d.name, GPU: d.gpu != nil, Cores: d.lanes(), Busy: d.busy / float64(d.lanes())}
 		if d.gpu != nil {
 			r.Devices[i].Model = d.gpu.Name
 		} else {
