@@ -1,0 +1,148 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/go-gota/gota/series"
+
+	"gpusim/simlib/frame"
+	"gpusim/simlib/unit"
+)
+
+// outputs turns what a function returns into columns.
+type outputs[R any] struct {
+	names []string // Settings.Outputs
+	taken []string // the names of the other columns
+}
+
+// newOutputs checks, before any run, that values of type R can become columns.
+func newOutputs[R any](p *plan, names []string) (*outputs[R], error) {
+	o := &outputs[R]{names: slices.Clone(names), taken: []string{errorColumn}}
+	if p.repeats > 1 {
+		o.taken = append(o.taken, repeatColumn)
+	}
+	for _, c := range p.columns {
+		if slices.Contains(o.taken, c.name) {
+			return nil, fmt.Errorf("the sweep has a column %q of its own: give that axis another name", c.name)
+		}
+		o.taken = append(o.taken, c.name)
+	}
+	columns, err := o.columns(nil)
+	if err != nil {
+		return nil, err
+	}
+	seen := slices.Clone(o.taken)
+	for _, c := range columns {
+		if c.Name == "" || slices.Contains(seen, c.Name) {
+			return nil, fmt.Errorf("an output is named %q: give it a name that is not empty, nor one of %q", c.Name, seen)
+		}
+		seen = append(seen, c.Name)
+	}
+	return o, nil
+}
+
+// admit checks one returned value, and copies a slice or a map that the function may reuse.
+func (o *outputs[R]) admit(value *R) error {
+	switch v := any(value).(type) {
+	case *[]float64:
+		if *v = slices.Clone(*v); len(*v) != len(o.names) {
+			return fmt.Errorf("the function returned %d values for the outputs %q", len(*v), o.names)
+		}
+	case *map[string]float64:
+		*v = maps.Clone(*v)
+		for _, name := range append([]string{""}, o.taken...) {
+			if _, clash := (*v)[name]; clash {
+				return fmt.Errorf("an output is named %q: give it a name that is not empty, nor one of %q", name, o.taken)
+			}
+		}
+	}
+	return nil
+}
+
+// columns makes a row of each value. With no values it still checks the type.
+func (o *outputs[R]) columns(values []R) ([]series.Series, error) {
+	t := reflect.TypeFor[R]()
+	if len(o.names) > 0 && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) {
+		return nil, fmt.Errorf("a %v names its own columns: leave Settings.Outputs empty", t)
+	}
+	switch values := any(values).(type) {
+	case [][]float64:
+		if len(o.names) == 0 {
+			return nil, errors.New("the function returns a []float64: name its values in Settings.Outputs")
+		}
+		return floatColumns(o.names, len(values), func(row, j int) (float64, bool) {
+			if values[row] == nil {
+				return 0, false
+			}
+			return values[row][j], true
+		}), nil
+	case []map[string]float64:
+		all := map[string]float64{}
+		for _, m := range values {
+			maps.Copy(all, m)
+		}
+		names := slices.Sorted(maps.Keys(all))
+		return floatColumns(names, len(values), func(row, j int) (float64, bool) {
+			v, ok := values[row][names[j]]
+			return v, ok
+		}), nil
+	}
+	if t.Kind() != reflect.Struct {
+		return o.single(values)
+	}
+	df, err := frame.FromStructs(values)
+	if err != nil {
+		return nil, fmt.Errorf("the function's result: %w", err)
+	}
+	var columns []series.Series
+	for _, name := range df.Names() {
+		columns = append(columns, df.Col(name))
+	}
+	return columns, nil
+}
+
+// single makes the column of a function that returns one value.
+func (o *outputs[R]) single(values []R) ([]series.Series, error) {
+	t, name := reflect.TypeFor[R](), "value"
+	kind, ok := kindOf(t)
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("a column cannot hold a %v: return a float64, an int, a string, a bool, a struct of those, a []float64 or a map[string]float64", t)
+	case len(o.names) > 1:
+		return nil, fmt.Errorf("the function returns one %v, and Settings.Outputs has %d names: give one", t, len(o.names))
+	case len(o.names) == 1:
+		name = o.names[0]
+	}
+	if durations, ok := any(values).([]time.Duration); ok {
+		if len(o.names) == 0 {
+			name = "time_s"
+		}
+		factor, err := unit.Factor(name, unit.Time)
+		return floatColumns([]string{name}, len(values), func(row, _ int) (float64, bool) { return durations[row].Seconds() / factor, true }), err
+	}
+	c, list := column{name: name, kind: kind}, reflect.ValueOf(values)
+	for row := range values {
+		c.append(list.Index(row))
+	}
+	return []series.Series{c.series()}, nil
+}
+
+func floatColumns(names []string, rows int, at func(row, j int) (float64, bool)) []series.Series {
+	columns, values := make([]series.Series, len(names)), make([]float64, rows)
+	for j, name := range names {
+		for row := range values {
+			var ok bool
+			if values[row], ok = at(row, j); !ok {
+				values[row] = math.NaN()
+			}
+		}
+		columns[j] = series.New(values, series.Float, name)
+	}
+	return columns
+}
