@@ -1,0 +1,167 @@
+package frame
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/rand"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+	"github.com/xuri/excelize/v2"
+
+	"gpusim/simlib/frame/internal/parse"
+)
+
+// Write saves df in the format that the path's extension names: .csv, .tsv,
+// either of those with .gz, .xlsx, .md or .tex. An existing file is replaced
+// only once the new one is complete.
+//
+// CSV, TSV and xlsx keep every digit. In CSV and TSV, text that would be taken
+// for a formula or a number follows an apostrophe, which [Read] removes. Markdown
+// and LaTeX are for the eye, and are rounded as [Markdown] and [LaTeX] do.
+func Write(df dataframe.DataFrame, path string) error {
+	cols, err := all(df)
+	if err != nil {
+		return err
+	}
+	var buf bytes.Buffer
+	var text string
+	name, zipped := strings.CutSuffix(strings.ToLower(path), ".gz")
+	switch ext := filepath.Ext(name); {
+	case ext == ".csv" || ext == ".tsv":
+		delimiter := map[string]rune{".csv": ',', ".tsv": '\t'}[ext]
+		if z := gzip.NewWriter(&buf); zipped {
+			err = errors.Join(writeDelimited(z, cols, delimiter), z.Close())
+		} else {
+			err = writeDelimited(&buf, cols, delimiter)
+		}
+	case ext == ".xlsx" && !zipped:
+		err = writeWorkbook(&buf, cols)
+	case ext == ".md" && !zipped:
+		text, err = Markdown(df, nil)
+	case ext == ".tex" && !zipped:
+		text, err = LaTeX(df, nil)
+	default:
+		err = errors.New("the name must end in .csv, .tsv, .csv.gz, .tsv.gz, .xlsx, .md or .tex")
+	}
+	if err == nil {
+		err = replaceFile(path, append(buf.Bytes(), text...))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func replaceFile(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode(); !mode.IsRegular() || mode&0o200 == 0 {
+			return errors.New("it exists, and is not a writable file")
+		}
+	}
+	temp := filepath.Join(filepath.Dir(path), "."+rand.Text())
+	defer os.Remove(temp)
+	if err := os.WriteFile(temp, content, mode); err != nil {
+		return errors.Unwrap(err) // without the temporary name
+	}
+	return os.Rename(temp, path)
+}
+
+func escape(s string) string {
+	if parse.NeedsEscape(s) {
+		return "'" + s
+	}
+	return s
+}
+
+func writeDelimited(out io.Writer, cols []col, delimiter rune) error {
+	w := csv.NewWriter(out)
+	w.Comma = delimiter
+	cells := make([]string, len(cols))
+	for j, c := range cols {
+		cells[j] = escape(c.name)
+	}
+	for i := 0; w.Write(cells) == nil && i < cols[0].len(); i++ {
+		for j, c := range cols {
+			switch cells[j] = c.text(i); {
+			case cells[j] == "":
+			case c.kind == series.String:
+				cells[j] = escape(cells[j])
+			case c.kind == series.Float && !strings.ContainsAny(cells[j], ".eI"):
+				cells[j] += ".0" // so that it is read as a float again
+			}
+		}
+		if !slices.ContainsFunc(cells, func(s string) bool { return s != "" }) { // readers skip an empty row
+			if cells[0] = "NaN"; cols[0].kind == series.String {
+				cells[0] = escape("")
+			}
+		}
+	}
+	w.Flush()
+	return w.Error()
+}
+
+func writeWorkbook(out io.Writer, cols []col) error {
+	if n := cols[0].len(); n >= excelize.TotalRows || (n+1)*len(cols) > parse.MaxSheetCells {
+		return fmt.Errorf("a sheet holds at most %d rows and %d cells: write CSV", excelize.TotalRows-1, parse.MaxSheetCells)
+	}
+	f := excelize.NewFile()
+	defer f.Close()
+	w, err := f.NewStreamWriter(f.GetSheetName(0))
+	if err != nil {
+		return err
+	}
+	cells := make([]any, len(cols))
+	for i := -1; i < cols[0].len(); i++ {
+		for j, c := range cols {
+			if cells[j] = c.name; i >= 0 {
+				cells[j] = sheetCell(c, i)
+			}
+			if s, ok := cells[j].(string); ok && !fitsSheet(s) {
+				return fmt.Errorf("column %q: a sheet cannot hold %.40q, which is too long or has control characters: write CSV", c.name, s)
+			}
+		}
+		if err := w.SetRow(fmt.Sprintf("A%d", i+2), cells); err != nil {
+			return err
+		}
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return f.Write(out)
+}
+
+func fitsSheet(s string) bool {
+	return utf8.ValidString(s) && len(utf16.Encode([]rune(s))) <= excelize.TotalCellChars &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
+}
+
+// sheetCell returns a cell for excelize, which never takes a string for a formula.
+func sheetCell(c col, i int) any {
+	switch e := c.at(i); {
+	case c.text(i) == "":
+		return nil
+	case c.kind == series.Float && math.IsInf(e.Float(), 0), c.kind == series.Int && math.Abs(e.Float()) >= 1e15:
+		return c.text(i) // beyond a spreadsheet's numbers
+	case c.kind == series.String:
+		return e.String()
+	default:
+		return e.Val()
+	}
+}
