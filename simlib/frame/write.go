@@ -99,12 +99,8 @@ func writeDelimited(out io.Writer, cols []col, delimiter rune) error {
 	}
 	for i := 0; w.Write(cells) == nil && i < cols[0].len(); i++ {
 		for j, c := range cols {
-			switch cells[j] = c.text(i); {
-			case cells[j] == "":
-			case c.kind == series.String:
+			if cells[j] = c.stored(i); c.kind == series.String && cells[j] != "" {
 				cells[j] = escape(cells[j])
-			case c.kind == series.Float && !strings.ContainsAny(cells[j], ".eI"):
-				cells[j] += ".0" // so that it is read as a float again
 			}
 		}
 		if !slices.ContainsFunc(cells, func(s string) bool { return s != "" }) { // readers skip an empty row
@@ -123,26 +119,38 @@ func writeWorkbook(out io.Writer, cols []col) error {
 	}
 	f := excelize.NewFile()
 	defer f.Close()
-	w, err := f.NewStreamWriter(f.GetSheetName(0))
-	if err != nil {
+	sheet := f.GetSheetName(0)
+	asText, err := f.NewStyle(&excelize.Style{NumFmt: parse.TextFormat})
+	if err := errors.Join(err, f.SetDocProps(&excelize.DocProperties{Creator: parse.Creator})); err != nil {
 		return err
 	}
-	cells := make([]any, len(cols))
 	for i := -1; i < cols[0].len(); i++ {
 		for j, c := range cols {
-			if cells[j] = c.name; i >= 0 {
-				cells[j] = sheetCell(c, i)
+			cell, err := excelize.CoordinatesToCellName(j+1, i+2)
+			if err != nil {
+				return err
 			}
-			if s, ok := cells[j].(string); ok && !fitsSheet(s) {
-				return fmt.Errorf("column %q: a sheet cannot hold %.40q, which is too long or has control characters: write CSV", c.name, s)
+			text := c.name
+			if i >= 0 {
+				text = c.stored(i)
+			}
+			switch {
+			case text == "":
+			case !fitsSheet(text):
+				err = fmt.Errorf("column %q: a sheet cannot hold %.40q, which is too long or has control characters: write CSV", c.name, text)
+			case i < 0 || c.kind == series.String:
+				err = errors.Join(f.SetCellStr(sheet, cell, text), f.SetCellStyle(sheet, cell, cell, asText))
+			case c.beyondSheet(i):
+				err = f.SetCellStr(sheet, cell, text)
+			case c.kind == series.Bool:
+				err = f.SetCellBool(sheet, cell, text == "true")
+			default:
+				err = f.SetCellDefault(sheet, cell, text) // SetCellFloat keeps only 15 digits
+			}
+			if err != nil {
+				return err
 			}
 		}
-		if err := w.SetRow(fmt.Sprintf("A%d", i+2), cells); err != nil {
-			return err
-		}
-	}
-	if err := w.Flush(); err != nil {
-		return err
 	}
 	return f.Write(out)
 }
@@ -152,16 +160,18 @@ func fitsSheet(s string) bool {
 		!strings.ContainsFunc(s, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
 }
 
-// sheetCell returns a cell for excelize, which never takes a string for a formula.
-func sheetCell(c col, i int) any {
-	switch e := c.at(i); {
-	case c.text(i) == "":
-		return nil
-	case c.kind == series.Float && math.IsInf(e.Float(), 0), c.kind == series.Int && math.Abs(e.Float()) >= 1e15:
-		return c.text(i) // beyond a spreadsheet's numbers
-	case c.kind == series.String:
-		return e.String()
-	default:
-		return e.Val()
+// beyondSheet reports whether a spreadsheet program would change a number.
+func (c col) beyondSheet(i int) bool {
+	x := math.Abs(c.at(i).Float())
+	return math.IsInf(x, 0) || c.kind == series.Int && x >= 1e15
+}
+
+// stored returns a cell as files hold it, where a whole float has a point so
+// that it is read as a float again.
+func (c col) stored(i int) string {
+	text := c.text(i)
+	if c.kind == series.Float && text != "" && !strings.ContainsAny(text, ".eI") {
+		return text + ".0"
 	}
+	return text
 }

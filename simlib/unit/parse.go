@@ -38,14 +38,15 @@ func spellings() (exact, folded map[string]Unit) {
 	add("kJ", Dimension{Other: "J"}, 1e3, "")
 	for i, p := range []string{"k", "M", "G", "T", "P", "E"} {
 		f, upper := math.Pow10(3*(i+1)), strings.ToUpper(p)
-		add(p+"B", Bytes, f, p+"b "+p+"byte "+p+"bytes")
+		long := []string{"kilo", "mega", "giga", "tera", "peta", "exa"}[i]
+		add(p+"B", Bytes, f, p+"b "+p+"byte "+p+"bytes "+long+"byte "+long+"bytes")
 		add(upper+"iB", Bytes, math.Pow(1024, float64(i+1)), p+"ib")
 		add(p+"bit", Bytes, f/8, p+"bit "+p+"bits")
 		add(p+"bit/s", Bandwidth, f/8, p+"bps")
 		add(p+"B/s", Bandwidth, f, "")
 		exact[upper+"b"], exact[upper+"Bps"], exact[p+"Bps"] = exact[p+"bit"], exact[p+"B/s"], exact[p+"B/s"]
-		add(p+"flop", Flop, f, p+"flop")
-		add(p+"flop/s", FlopRate, f, p+"flops")
+		add(p+"flop", Flop, f, p+"flop "+long+"flop")
+		add(p+"flop/s", FlopRate, f, p+"flops "+long+"flops")
 		add(p+"Hz", Frequency, f, p+"hz")
 	}
 	return exact, folded

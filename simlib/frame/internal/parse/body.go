@@ -3,12 +3,11 @@ package parse
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average|mean|overall):?$`)
+var totalLabels = []string{"total", "totals", "grand total", "sum", "average", "mean", "overall"}
 
 // A body collects the rows under one header.
 type body struct {
@@ -139,7 +138,8 @@ func (b *body) add(r row) error {
 			return err
 		}
 	}
-	if first := cmp.Or(r.cells...); b.t.rows() > 1 && len(first) < 14 && strings.ContainsRune("gtsamo", rune(first[0]|0x20)) && totalLabel.MatchString(first) {
+	if first := strings.TrimSuffix(cmp.Or(r.cells...), ":"); b.t.rows() > 1 &&
+		slices.ContainsFunc(totalLabels, func(s string) bool { return len(s) == len(first) && strings.EqualFold(s, first) }) {
 		b.total = row{line: r.line, cells: slices.Clone(r.cells)}
 		return nil
 	}
@@ -165,12 +165,15 @@ func (b *body) store(r row) error {
 			c.add("")
 		}
 	}
-	t.lines = append(t.lines, int32(r.line))
+	if t.lines = append(t.lines, int32(r.line)); t.rows() == 5000 {
+		t.reserve(b.size)
+	}
 	return t.check()
 }
 
 // fits reports whether a row of another width can be read without doubt: it
-// has only empty cells too many, or lacks only remarks at its end.
+// has only empty cells too many, or lacks only remarks at its end, or ends in
+// a delimiter where most rows do.
 func (b *body) fits(r row) bool {
 	n := len(b.t.columns)
 	if len(r.cells) > n {
@@ -179,7 +182,7 @@ func (b *body) fits(r row) bool {
 	if b.delimiter == ' ' || !b.isData(r) && r.filled() < 3 {
 		return false
 	}
-	return len(r.cells) >= b.width || !slices.Contains(b.numeric[min(len(r.cells), len(b.numeric)):], true)
+	return b.reachesNumbers(r) || len(r.cells) >= b.width && r.cells[len(r.cells)-1] == ""
 }
 
 func (b *body) finish() *table {

@@ -17,6 +17,7 @@ type layout struct {
 	titles  []row // the text above the header
 	body    int   // the first line after the header
 	width   int   // of most rows
+	filled  int   // the most cells that a row of data fills
 	numeric []bool
 	// Evidence that the rows were split at the right character.
 	numbers, agreeing int
@@ -35,6 +36,11 @@ func (l *layout) isData(r row) bool {
 		}
 	}
 	return found
+}
+
+// reachesNumbers reports whether r has a cell for every column of numbers.
+func (l *layout) reachesNumbers(r row) bool {
+	return !slices.Contains(l.numeric[min(len(r.cells), len(l.numeric)):], true)
 }
 
 // sample returns the first rows from a line on, up to the next table.
@@ -103,7 +109,7 @@ func (r *reader) findLayout(src source, from int) layout {
 
 	// The header is the first full row of the last paragraph before the data.
 	end := slices.IndexFunc(rows, func(r row) bool {
-		return !r.comment && l.isData(r) && (r.filled() > 2 || l.width <= 2 || len(r.cells) >= l.width && l.isNumeric(0))
+		return !r.comment && l.isData(r) && (len(r.cells) >= l.width || l.reachesNumbers(r)) && (r.filled() > 2 || l.width <= 2 || l.isNumeric(0) || r.filled() >= l.filled)
 	})
 	if end < 0 {
 		end = len(rows)
@@ -154,9 +160,10 @@ func (l *layout) measure(rows []row) {
 	widths := map[int]int{}
 	var votes []int
 	for _, r := range data[len(data)/2:] { // the first half may be a preamble
-		if widths[len(r.cells)]++; widths[len(r.cells)] > widths[l.width] {
+		if widths[len(r.cells)]++; widths[len(r.cells)] >= widths[l.width] {
 			l.width = len(r.cells)
 		}
+		l.filled = max(l.filled, r.filled())
 		for j, cell := range r.cells {
 			if j == len(votes) {
 				votes = append(votes, 0)

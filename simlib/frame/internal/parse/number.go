@@ -84,10 +84,14 @@ func plainNotation(s []byte, whole bool) notation {
 	return point
 }
 
+func mayBeNumber(first byte) bool {
+	return strings.IndexByte("0123456789+-.,iI", first) >= 0 || first == "−"[0]
+}
+
 // scan reads a cell as a number in any notation, with any unit. Units may be
 // nil, and otherwise remembers those seen.
 func scan(s string, units map[string]unit.Unit) (number, bool) {
-	if s == "" || !strings.ContainsRune("0123456789+-.,iI", rune(s[0])) && !strings.HasPrefix(s, "−") {
+	if s == "" || !mayBeNumber(s[0]) {
 		return number{}, false
 	}
 	if word := strings.ToLower(strings.TrimLeft(s, "+-")); (word == "inf" || word == "infinity") && len(s)-len(word) < 2 {
@@ -167,9 +171,12 @@ func isNumber(s string) bool {
 	return ok
 }
 
+// No word for a missing or a truth value is longer.
+const longestWord = 5
+
 // isMissing reports whether s is a usual way to write "no value" among numbers.
 func isMissing(s string) bool {
-	if len(s) > 5 {
+	if len(s) > longestWord {
 		return false
 	}
 	switch strings.ToLower(s) {

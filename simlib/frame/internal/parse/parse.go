@@ -5,12 +5,10 @@ package parse
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -50,6 +48,7 @@ type Options struct {
 // A reader holds the state of reading one file.
 type reader struct {
 	Options
+	size  int // of the text
 	notes []string
 }
 
@@ -60,12 +59,8 @@ func (r *reader) notef(format string, args ...any) {
 // Read returns the columns of a file, and notes on what it left out or
 // converted. The name gives the extension, and size is a hint that may be 0.
 func Read(src io.Reader, name string, size int, o Options) ([]series.Series, []string, error) {
-	raw, err := unpack(src, size)
-	if err != nil {
-		return nil, nil, err
-	}
 	r := &reader{Options: o}
-	t, err := r.table(raw, strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	t, err := r.table(bufio.NewReader(src), strings.TrimSuffix(strings.ToLower(name), ".gz"), size)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,40 +68,49 @@ func Read(src io.Reader, name string, size int, o Options) ([]series.Series, []s
 	return columns, r.notes, err
 }
 
-func unpack(src io.Reader, size int) ([]byte, error) {
-	buffered := bufio.NewReader(src)
-	src = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		z, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("damaged gzip file: %w", err)
-		}
-		src = z
+func startsWith(src *bufio.Reader, magic string) bool {
+	start, _ := src.Peek(len(magic)) // an error comes again on reading
+	return string(start) == magic
+}
+
+func readAll(src io.Reader, size int) (string, error) {
+	var all strings.Builder
+	all.Grow(size)
+	if _, err := io.Copy(&all, io.LimitReader(src, MaxBytes+1)); err != nil {
+		return "", fmt.Errorf("cannot be read to its end: %w", err)
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := buf.ReadFrom(io.LimitReader(src, MaxBytes+1)); err != nil {
-		return nil, fmt.Errorf("cannot be read to its end: %w", err)
+	if all.Len() > MaxBytes {
+		return "", ErrTooLarge
 	}
-	if buf.Len() > MaxBytes {
-		return nil, ErrTooLarge
-	}
-	return buf.Bytes(), nil
+	return all.String(), nil
 }
 
 // table recognises the format by its content.
-func (r *reader) table(raw []byte, name string) (*table, error) {
+func (r *reader) table(src *bufio.Reader, name string, size int) (*table, error) {
+	if startsWith(src, "\x1f\x8b") {
+		z, err := gzip.NewReader(src)
+		if err != nil {
+			return nil, fmt.Errorf("is a damaged gzip file: %w", err)
+		}
+		src = bufio.NewReader(z)
+	}
 	switch {
-	case bytes.HasPrefix(raw, []byte("PK\x03\x04")):
+	case startsWith(src, "PK\x03\x04"):
+		raw, err := readAll(src, size)
+		if err != nil {
+			return nil, err
+		}
 		return r.workbook(raw)
-	case bytes.HasPrefix(raw, []byte("\xd0\xcf\x11\xe0")):
+	case startsWith(src, "\xd0\xcf\x11\xe0"):
 		return nil, errors.New("is an old or encrypted Excel workbook: save it as .xlsx without a password, or as CSV")
 	case r.Sheet != "":
 		return nil, errors.New("is not an xlsx workbook, so frame.Sheet does not apply")
 	}
-	text, err := r.decode(raw)
+	text, err := r.decode(src, size)
 	if err != nil {
 		return nil, err
 	}
+	r.size = len(text)
 	if r.Delimiter == 0 && r.Header == 0 && r.Columns == nil {
 		if read := r.tool(text, name); read != nil {
 			return read(text)
@@ -115,7 +119,7 @@ func (r *reader) table(raw []byte, name string) (*table, error) {
 	return r.delimited(text)
 }
 
-func (r *reader) decode(raw []byte) (string, error) {
+func (r *reader) decode(src io.Reader, size int) (string, error) {
 	enc := encoding.Nop
 	if r.Encoding != "" {
 		var err error
@@ -123,19 +127,20 @@ func (r *reader) decode(raw []byte) (string, error) {
 			return "", fmt.Errorf(`unknown encoding %q: use a name such as "windows-1252"`, r.Encoding)
 		}
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), raw)
+	text, err := readAll(transform.NewReader(src, unicode.BOMOverride(enc.NewDecoder())), size)
 	if err != nil {
 		return "", err
 	}
-	text := string(decoded)
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(s string) bool {
-			return !utf8.ValidString(s) || strings.Contains(s, "\x00")
+	if isText := func(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }; !isText(text) {
+		return "", eachLine(text, 1, func(line int, s string) error {
+			if isText(s) {
+				return nil
+			}
+			return fmt.Errorf(`line %d is not UTF-8 text: save the file as UTF-8, or name its encoding, as in frame.Encoding("windows-1252")`, line)
 		})
-		return "", fmt.Errorf(`line %d is not UTF-8 text: save the file as UTF-8, or name its encoding, as in frame.Encoding("windows-1252")`, line)
 	}
 	return text, nil
 }

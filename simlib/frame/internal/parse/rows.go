@@ -44,14 +44,14 @@ func (r row) decoration() bool {
 		return false
 	}
 	first := r.cells[0]
-	if strings.HasPrefix(first, "```") || strings.HasPrefix(first, "// ") || first == "//" || profilerLog.MatchString(first) {
+	if (strings.HasPrefix(first, "```") || strings.HasPrefix(first, "//")) && !r.hasNumber() || profilerLog.MatchString(first) {
 		return true
 	}
 	return slices.ContainsFunc(r.cells, func(s string) bool { return len(s) > 3 || s == "---" }) &&
 		!slices.ContainsFunc(r.cells, func(s string) bool { return !ruleCell.MatchString(s) })
 }
 
-var profilerLog = regexp.MustCompile(`^==(\d+|PROF|WARNING)==`)
+var profilerLog = regexp.MustCompile(`^==(\d+|PROF|WARNING|====)==( |$)`)
 
 // A source yields the rows from a line on. A row that cannot be split carries
 // its error, and the rows after it follow.

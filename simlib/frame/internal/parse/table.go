@@ -23,8 +23,10 @@ type column struct {
 	name string
 	kind kind
 	unit unit.Unit // from a row of units
-	text []byte
-	ends []uint32
+	// fromSource marks values that were typed in a program, with decimal points.
+	fromSource bool
+	text       []byte
+	ends       []uint32
 }
 
 func (c *column) add(cell string) {
@@ -53,6 +55,20 @@ type table struct {
 }
 
 func (t *table) rows() int { return len(t.lines) }
+
+// reserve makes room for a file of size bytes whose rows are like those so far.
+// Growing step by step would leave several times its size in garbage.
+func (t *table) reserve(size int) {
+	used := 1
+	for _, c := range t.columns {
+		used += len(c.text) + len(c.ends)
+	}
+	more := min(1.05*float64(size)/float64(used), MaxCells/float64(len(t.columns)*t.rows()))
+	for _, c := range t.columns {
+		c.text, c.ends = slices.Grow(c.text, int(more*float64(len(c.text)))), slices.Grow(c.ends, int(more*float64(len(c.ends))))
+	}
+	t.lines = slices.Grow(t.lines, int(more*float64(t.rows())))
+}
 
 // at names a cell in a message.
 func (t *table) at(i int, c *column) string {

@@ -5,14 +5,95 @@ import (
 	"strings"
 )
 
-var gscStart = regexp.MustCompile(`^[^\n]+\n(?:(?:u?int|double|float); ?)*(?:u?int|double|float)\r?\n`)
+// What tells each format that is not a plain table.
+var (
+	jsonStart     = regexp.MustCompile(`^(\{\s*["}]|\[\s*[{\]])`)
+	googleJSON    = regexp.MustCompile(`(?m)^\{\s*"context"\s*:`)
+	gscStart      = regexp.MustCompile(`^[^\n]+\n(?:(?:u?int|double|float); ?)*(?:u?int|double|float) *\r?\n`)
+	goBenchLine   = regexp.MustCompile(`(?m)^Benchmark\S*\s+\d+\s+[\d.e+-]+ \S+/\S`)
+	extrapStart   = regexp.MustCompile(`(?m)^\s*PARAMETER\s.*\n(?:.*\n)*?\s*POINTS\s`)
+	googleHeading = regexp.MustCompile(`(?m)^Benchmark +Time +CPU +Iterations`)
+	jmhHeading    = regexp.MustCompile(`(?m)^Benchmark +(\(\S+\) +)*Mode +Cnt +Score +Error +Units`)
+	nvprofHeading = regexp.MustCompile(`(?m)^ *(Type +)?Time\(%\) +Time +Calls +Avg +Min +Max +Name`)
+)
 
 // tool returns the reader of a format that is not a plain table, or nil.
 func (r *reader) tool(text, name string) func(string) (*table, error) {
-	if gscStart.MatchString(strings.TrimLeft(text[:min(len(text), 1<<10)], " \t\r\n")) {
+	head := strings.TrimLeft(text[:min(len(text), 1<<20)], " \t\r\n")
+	// Looking for a word first keeps the patterns off large tables.
+	has := func(word string, pattern *regexp.Regexp) bool {
+		return strings.Contains(head, word) && pattern.MatchString(head)
+	}
+	switch {
+	case strings.HasSuffix(name, ".swf"):
+		return r.swf
+	case jsonStart.MatchString(head), has(`"context"`, googleJSON):
+		return r.json
+	case strings.HasPrefix(head, "<") && strings.Contains(head, "java.beans.XMLDecoder"):
+		return r.javaGSC
+	case gscStart.MatchString(head):
 		return r.gsc
+	case has("POINTS", extrapStart):
+		return r.extrap
+	case has("Iterations", googleHeading):
+		return r.googleConsole
+	case has("Benchmark", goBenchLine):
+		return r.goBench
+	case strings.Contains(text, " Cnt ") && jmhHeading.MatchString(text): // after a long log
+		return r.jmhConsole
+	case has("Time(%)", nvprofHeading):
+		return r.nvprofConsole
 	}
 	return nil
 }
 
-func (r *reader) toolTable(t *table) (*table, error) { return t, nil }
+// toolTable tidies a plain table whose header shows that a known tool wrote it.
+func (r *reader) toolTable(t *table) (*table, error) {
+	switch {
+	case t.rows() == 0:
+	case t.has("name", "iterations", "real_time", "cpu_time"):
+		return r.google(t)
+	case t.has("Benchmark", "Mode", "Score", "Unit"):
+		return r.jmh(t)
+	case t.has("Kernel Name", "Metric Name", "Metric Unit", "Metric Value"):
+		return r.nsightCompute(t)
+	case t.has("ID", "Kernel Name"): // Nsight Compute's raw page, whose names only look like units
+		for _, c := range t.columns {
+			if c.unit.Known() {
+				c.kind = measured
+			}
+		}
+	case t.has("Start", "Duration", "Grid X", "Static SMem"):
+		nvprofTrace(t)
+	case t.has("command", "mean", "stddev", "median", "user", "system", "min", "max"):
+		hyperfineSummary(t)
+	}
+	return t, nil
+}
+
+// inUnit writes a tool's figure with its unit, for the typing pass to join to
+// the column's name.
+func inUnit(name, value, symbol string) field {
+	if !isMissing(value) && symbol != "" {
+		value += " " + symbol
+	}
+	return field{name, value, measured}
+}
+
+// lineAt returns the number of the line that holds a byte.
+func lineAt(text string, offset int) int {
+	return 1 + strings.Count(text[:min(offset, len(text))], "\n")
+}
+
+// eachLine calls f on the trimmed lines of text that are not empty, from a line on.
+func eachLine(text string, from int, f func(line int, s string) error) error {
+	for s := range strings.Lines(skipTo(text, from)) {
+		if s = strings.TrimSpace(s); s != "" {
+			if err := f(from, s); err != nil {
+				return err
+			}
+		}
+		from++
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package parse
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -59,9 +58,9 @@ func (r *reader) survey(c *column) *survey {
 				s.units = append(s.units, n.unit)
 			}
 		} else {
-			if text := string(cell); isBool(text) {
+			if short := len(cell) <= longestWord; short && isBool(string(cell)) {
 				s.bools++
-			} else if isMissing(text) {
+			} else if short && isMissing(string(cell)) {
 				continue
 			}
 			s.others++
@@ -83,6 +82,9 @@ func (s *survey) isMarker(cell []byte) bool {
 }
 
 func (s *survey) scan(cell []byte) (number, bool) {
+	if len(cell) == 0 || !mayBeNumber(cell[0]) {
+		return number{}, false
+	}
 	if s.clocks {
 		if n, ok := scanClock(string(cell)); ok {
 			return n, true
@@ -206,6 +208,8 @@ func (r *reader) decimalMark(t *table, s *survey, proven notation) (notation, er
 			t.at(s.marked, s.column), quote(cell), quote(s.name))
 	case s.valid != either:
 		return s.valid, nil
+	case s.fromSource && !hasComma:
+		return point, nil
 	case r.Decimal != 0:
 		return given[r.Decimal], nil
 	case t.decimal != 0:
@@ -285,13 +289,12 @@ func (r *reader) columnUnit(t *table, s *survey) (string, unit.Unit, error) {
 // values converts a column of numbers: to ints if all are written as whole
 // numbers and none needs scaling, and otherwise to floats.
 func (s *survey) values(t *table, name string, mark notation, u unit.Unit) (series.Series, error) {
-	var ints []int
-	floats := make([]float64, len(s.ends))
-	if s.numbers > 0 {
-		ints = make([]int, len(s.ends))
+	kind := series.Int
+	if s.numbers == 0 || s.fraction(mark) || slices.ContainsFunc(s.units, func(v unit.Unit) bool { return v.Factor != u.Factor }) {
+		kind = series.Float
 	}
-	var missing []int
-	inexact := -1
+	out := series.New(make([]bool, len(s.ends)), kind, name)
+	value := &carrier{}
 	for i := range s.ends {
 		cell, from := s.cell(i), u
 		ok, whole := plain(cell)
@@ -307,42 +310,51 @@ func (s *survey) values(t *table, name string, mark notation, u unit.Unit) (seri
 			}
 		}
 		if !ok {
-			floats[i], missing = math.NaN(), append(missing, i)
+			out.Elem(i).Set(nil)
 			continue
 		}
 		var err error
 		if whole {
-			var v int
-			if v, err = strconv.Atoi(string(cell)); ints != nil {
-				ints[i] = v
-			}
-			if floats[i] = float64(v); !exactFloat(v) {
-				inexact = i
-			}
+			value.int, err = strconv.Atoi(string(cell))
+			value.float = float64(value.int)
 		} else {
-			ints = nil
-			floats[i], err = strconv.ParseFloat(string(cell), 64)
+			value.float, err = strconv.ParseFloat(string(cell), 64)
 		}
-		if err != nil || floats[i] == 0 && !isZero(cell) {
-			return series.Series{}, s.outOfRange(t, i)
+		if err != nil || value.float == 0 && !isZero(cell) || whole && kind == series.Float && !exactFloat(value.int) {
+			return out, s.outOfRange(t, i)
 		}
 		if from.Factor != u.Factor {
-			ints = nil
-			floats[i], _ = unit.Convert(floats[i], from, u) // columnUnit checked the dimensions
+			value.float, _ = unit.Convert(value.float, from, u) // columnUnit checked the dimensions
 		}
-	}
-	if ints == nil && inexact >= 0 {
-		return series.Series{}, s.outOfRange(t, inexact)
-	}
-	if ints == nil {
-		return series.New(floats, series.Float, name), nil
-	}
-	out := series.New(ints, series.Int, name)
-	for _, i := range missing {
-		out.Elem(i).Set(nil)
+		out.Elem(i).Set(value)
 	}
 	return out, nil
 }
+
+// fraction reports whether any number is written as other than a whole one.
+func (s *survey) fraction(mark notation) bool {
+	for i := range s.ends {
+		if _, whole := plain(s.cell(i)); whole || s.isMarker(s.cell(i)) {
+			continue
+		}
+		if n, ok := s.scan(s.cell(i)); ok {
+			if _, whole := plain(n.canonical(mark)); !whole {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A carrier hands gota a number without allocating for each.
+type carrier struct {
+	series.Element
+	int   int
+	float float64
+}
+
+func (c *carrier) Int() (int, error) { return c.int, nil }
+func (c *carrier) Float() float64    { return c.float }
 
 // isZero tells a true zero from a number too small for a float64.
 func isZero(cell []byte) bool {
@@ -356,15 +368,24 @@ func (s *survey) outOfRange(t *table, row int) error {
 }
 
 func (s *survey) texts() series.Series {
-	all, cells := string(s.text), make([]string, len(s.ends))
-	start := uint32(0)
-	for i, end := range s.ends {
-		if !s.isMarker(s.cell(i)) {
-			cells[i] = unescape(all[start:end])
+	// Each distinct text is held once, which makes columns of labels small.
+	var distinct []string
+	index, rows := map[string]int{}, make([]int, len(s.ends))
+	for i := range rows {
+		k, ok := index[string(s.cell(i))]
+		if !ok {
+			cell := string(s.cell(i))
+			if k = len(distinct); k < 1<<12 {
+				index[cell] = k
+			}
+			if s.isMarker(s.cell(i)) {
+				cell = ""
+			}
+			distinct = append(distinct, unescape(cell))
 		}
-		start = end
+		rows[i] = k
 	}
-	return series.New(cells, series.String, s.name)
+	return series.New(distinct, series.String, s.name).Subset(rows)
 }
 
 func (s *survey) booleans() series.Series {

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -15,14 +14,21 @@ import (
 // MaxSheetCells limits a sheet, which costs far more to read than text.
 const MaxSheetCells = 5_000_000
 
+// In other workbooks, digits stored as text are meant as numbers. In those that
+// name this Creator, a cell in TextFormat is text whatever it looks like.
+const (
+	Creator    = "gpusim, workbook format 1"
+	TextFormat = 49
+)
+
 // workbook reads the one sheet that holds a table of numbers, or the one named.
-func (r *reader) workbook(raw []byte) (t *table, err error) {
+func (r *reader) workbook(raw string) (t *table, err error) {
 	defer func() {
 		if p := recover(); p != nil { // excelize trusts the indexes in a file
 			t, err = nil, fmt.Errorf("is a damaged workbook: %v", p)
 		}
 	}()
-	f, err := excelize.OpenReader(bytes.NewReader(raw), excelize.Options{UnzipSizeLimit: MaxBytes, UnzipXMLSizeLimit: MaxBytes})
+	f, err := excelize.OpenReader(strings.NewReader(raw), excelize.Options{UnzipSizeLimit: MaxBytes, UnzipXMLSizeLimit: MaxBytes})
 	if err != nil {
 		return nil, fmt.Errorf("is not an xlsx workbook of at most %d MiB unpacked: %w", MaxBytes>>20, err)
 	}
@@ -37,7 +43,7 @@ func (r *reader) workbook(raw []byte) (t *table, err error) {
 		if r.Sheet != "" && name != r.Sheet {
 			continue
 		}
-		rows, err := sheetRows(f, name)
+		rows, err := r.sheetRows(f, name)
 		if err != nil {
 			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
@@ -85,7 +91,7 @@ func sheetSource(rows [][]string, comments bool) source {
 }
 
 // sheetRows returns a sheet's cells at full precision.
-func sheetRows(f *excelize.File, sheet string) ([][]string, error) {
+func (r *reader) sheetRows(f *excelize.File, sheet string) ([][]string, error) {
 	rows, err := readRows(f, sheet, true)
 	if err != nil {
 		return nil, err
@@ -98,25 +104,32 @@ func sheetRows(f *excelize.File, sheet string) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	doc, err := f.GetDocProps()
+	ours, warned := err == nil && doc.Creator == Creator, false
 	for i, cells := range rows {
 		for j, cell := range cells {
 			name, _ := excelize.CoordinatesToCellName(j+1, i+1) // within the limits of readRows
 			if i < len(shown) && j < len(shown[i]) && shown[i][j] != cell {
 				cell = meaning(cell, shown[i][j], props.Date1904 != nil && *props.Date1904)
-			} else if cell == "" && i < sampleRows {
+			} else if cell == "" && i < sampleRows && !warned {
 				if formula, _ := f.GetCellFormula(sheet, name); formula != "" {
-					if kind, _ := f.GetCellType(sheet, name); kind != excelize.CellTypeFormula {
-						return nil, fmt.Errorf("cell %s holds a formula with no saved result: open the workbook in a spreadsheet program and save it", name)
-					}
+					r.notef("sheet %q, cell %s: the formula has no saved result, so the value is missing: open the workbook in a spreadsheet program and save it", sheet, name)
+					warned = true
 				}
 			}
-			if cell != "" && cell[0] == '\'' && NeedsEscape(cell[1:]) {
+			if cell != "" && (cell[0] == '\'' || ours) && NeedsEscape(cell) && (cell[0] == '\'' || formattedAsText(f, sheet, name)) {
 				cell = "'" + cell
 			}
 			cells[j] = trim(cell)
 		}
 	}
 	return rows, fillMerged(f, sheet, rows)
+}
+
+func formattedAsText(f *excelize.File, sheet, cell string) bool {
+	id, _ := f.GetCellStyle(sheet, cell)
+	style, err := f.GetStyle(id)
+	return err == nil && style.NumFmt == TextFormat
 }
 
 func readRows(f *excelize.File, sheet string, raw bool) ([][]string, error) {
