@@ -5,6 +5,7 @@ import (
 	"image"
 	"maps"
 	"reflect"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-gota/gota/dataframe"
@@ -62,6 +63,28 @@ func Render(x any) []Data {
 		return []Data{d}
 	}
 	return []Data{Text(plain(x))}
+}
+
+// Values shows several values in turn, on one line if all are plain text.
+type Values []any
+
+// Report implements [Reporter].
+func (values Values) Report() []Data {
+	var parts []Data
+	for _, v := range values {
+		parts = append(parts, Render(v)...)
+	}
+	var texts []string
+	for _, d := range parts {
+		if len(values) == 1 || len(d.Data) > 1 {
+			return parts
+		}
+		texts = append(texts, fmt.Sprint(d.Data[MIMETypeText]))
+	}
+	if len(texts) == 0 {
+		return nil
+	}
+	return []Data{Text(strings.Join(texts, " "))}
 }
 
 // rich returns the output of a value that has more than a plain-text form.

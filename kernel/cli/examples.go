@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"gpusim/kernel/toolchain"
+)
+
+// recordName is the file in which a work folder remembers what was copied to it.
+const recordName = ".gpusim-copies.json"
+
+const recordVersion = 1
+
+type copyRecord struct {
+	Version int               `json:"version"`
+	SHA256  map[string]string `json:"sha256"` // of each file as it was copied
+}
+
+// workFolder returns the absolute folder to work in. A clone of gpusim is often
+// at ~/gpusim, and files saved among its embedded ones could stop it compiling,
+// so there the work goes into a subfolder.
+func workFolder(dir string) (string, error) {
+	if content, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && modfile.ModulePath(content) == toolchain.Module {
+		dir = filepath.Join(dir, "_work")
+	}
+	return filepath.Abs(dir)
+}
+
+// copyExamples copies the notebooks and datasets to dir. It replaces a file only
+// if that is still exactly as an earlier release copied it.
+func (a *app) copyExamples(dir string) error {
+	record := copyRecord{Version: recordVersion, SHA256: map[string]string{}}
+	var earlier copyRecord
+	if content, err := os.ReadFile(filepath.Join(dir, recordName)); err == nil && json.Unmarshal(content, &earlier) == nil && earlier.Version == recordVersion && earlier.SHA256 != nil {
+		record = earlier
+	}
+	err := fs.WalkDir(a.files, ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || !isExample(name) {
+			return err
+		}
+		content, err := fs.ReadFile(a.files, name)
+		if err != nil {
+			return err
+		}
+		target := filepath.Join(dir, name)
+		_, statErr := os.Lstat(target)
+		existing, _ := os.ReadFile(target) // one that cannot be read counts as edited
+		switch {
+		case errors.Is(statErr, fs.ErrNotExist), digest(existing) == record.SHA256[name], digest(existing) == digest(content):
+			record.SHA256[name] = digest(content)
+			return replaceFile(target, content, 0o644)
+		case digest(content) != record.SHA256[name]:
+			a.say("keeping your %s; to get this release's version, move yours away", name)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("copying the notebooks to %s: %w", dir, err)
+	}
+	content, err := json.MarshalIndent(record, "", " ")
+	if err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(dir, recordName), content, 0o644)
+}
+
+func isExample(name string) bool {
+	folder := path.Dir(name)
+	return (folder == "notebooks" || folder == "datasets") && !strings.HasSuffix(name, ".go")
+}
+
+func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

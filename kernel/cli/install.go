@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"gpusim/kernel/toolchain"
+)
+
+const kernelName = "gpusim"
+
+type kernelSpec struct {
+	Argv          []string          `json:"argv"`
+	DisplayName   string            `json:"display_name"`
+	Language      string            `json:"language"`
+	InterruptMode string            `json:"interrupt_mode"`
+	Env           map[string]string `json:"env"`
+}
+
+func (a *app) installCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "install",
+		Short: "Register the kernel with Jupyter, and warm its cache",
+		Long:  "Register the kernel with Jupyter as \"gpusim\", in JUPYTER_DATA_DIR if that is set, and warm its cache.",
+		Args:  arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			return a.install(ctx)
+		},
+	}
+}
+
+// dataHome returns the folder under which programs keep a user's data.
+func dataHome() (string, error) {
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" && runtime.GOOS != "darwin" {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(home, "Library"), err
+	}
+	return filepath.Join(home, ".local", "share"), err
+}
+
+// specDir returns the folder in which Jupyter looks for the kernel.
+func specDir() (string, error) {
+	dir := os.Getenv("JUPYTER_DATA_DIR")
+	if dir == "" {
+		home, err := dataHome()
+		if err != nil {
+			return "", err
+		}
+		dir = filepath.Join(home, cmp.Or(map[string]string{"darwin": "Jupyter"}[runtime.GOOS], "jupyter"))
+	}
+	return filepath.Abs(filepath.Join(dir, "kernels", kernelName))
+}
+
+func (a *app) install(ctx context.Context) error {
+	cache, err := toolchain.Open(ctx, a.library, a.progress())
+	if err != nil {
+		return err
+	}
+	defer cache.Close()
+	dir, err := specDir()
+	if err != nil {
+		return err
+	}
+	// The kernel is a copy, because go run deletes its executable.
+	self, err := ownProgram()
+	if err != nil {
+		return err
+	}
+	program := filepath.Join(dir, "gpusim")
+	spec := kernelSpec{
+		Argv: []string{program, "kernel", "{connection_file}"}, DisplayName: "Go (gpusim)", Language: "go", InterruptMode: "message",
+		Env: map[string]string{toolchain.HintVariable: cache.Go.Program()},
+	}
+	if os.Getenv(toolchain.CacheVariable) != "" {
+		spec.Env[toolchain.CacheVariable] = filepath.Dir(filepath.Dir(cache.Dir))
+	}
+	encoded, err := json.MarshalIndent(spec, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(replaceFile(program, self, 0o755), replaceFile(filepath.Join(dir, "kernel.json"), encoded, 0o644)); err != nil {
+		return fmt.Errorf("registering the kernel (set JUPYTER_DATA_DIR to choose another place): %w", err)
+	}
+	a.say("the kernel is registered in %s", dir)
+	return nil
+}
+
+func ownProgram() ([]byte, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// replaceFile writes a file in one step, which a running program survives.
+func replaceFile(path string, content []byte, mode os.FileMode) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, mode)
+}

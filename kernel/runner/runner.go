@@ -1,0 +1,88 @@
+// Package runner is the child process that loads a notebook's cells and holds
+// their variables. It is built from the same archives as the cells, by the
+// package toolchain, and is not part of the gpusim program itself.
+package runner
+
+import (
+	"encoding/json"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"gpusim/kernel/runner/hook"
+	"gpusim/kernel/runner/protocol"
+	"gpusim/simlib/display"
+)
+
+type runner struct {
+	sending sync.Mutex
+	events  *json.Encoder
+
+	showing sync.Mutex // held from an output until the kernel has seen it
+	seen    chan struct{}
+
+	mu      sync.Mutex
+	running *task
+}
+
+// Main serves the kernel's requests. Its one argument is the kernel's scratch
+// folder, which it removes if the kernel is killed.
+func Main() {
+	syscall.CloseOnExec(protocol.RequestsFD)
+	syscall.CloseOnExec(protocol.EventsFD)
+	scratch := os.Args[1]
+	os.Args = []string{"gpusim"} // so that flag.Parse in a pasted program works
+	// Interrupts reach child processes as a signal to the group, which includes us.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+
+	r := &runner{events: json.NewEncoder(os.NewFile(protocol.EventsFD, "events")), seen: make(chan struct{}, 1)}
+	hook.SetHost(r)
+	reserveLabels()
+	display.SetSink(r.sink)
+	for requests := json.NewDecoder(os.NewFile(protocol.RequestsFD, "requests")); ; {
+		var req protocol.Request
+		if requests.Decode(&req) != nil {
+			break
+		}
+		r.handle(req)
+	}
+	// The kernel has gone. Nothing that its cells started may outlive it.
+	_ = os.RemoveAll(scratch)
+	_ = syscall.Kill(0, syscall.SIGKILL)
+}
+
+func (r *runner) handle(req protocol.Request) {
+	r.mu.Lock()
+	running := r.running
+	r.mu.Unlock()
+	switch req.Op {
+	case protocol.Run:
+		r.start(req, func(t *task) { t.runCell(req.Args) })
+	case protocol.Shell:
+		r.start(req, func(t *task) { t.runShell(req.Args[0]) })
+	case protocol.Chdir:
+		r.start(req, func(*task) { hook.Check(os.Chdir(req.Args[0])) })
+	case protocol.Setenv:
+		r.start(req, func(*task) { hook.Check(os.Setenv(req.Args[0], req.Args[1])) })
+	case protocol.Getenv:
+		r.start(req, func(*task) { hook.Check(printEnvironment(req.Args[0])) })
+	case protocol.Interrupt:
+		if running != nil {
+			_ = syscall.Kill(0, syscall.SIGINT)
+			running.fail(&protocol.Failure{Name: protocol.Interrupted}, true)
+		}
+	case protocol.Input:
+		if running != nil {
+			running.stdin.supply(req.Args)
+		}
+	case protocol.Seen:
+		r.seen <- struct{}{}
+	}
+}
+
+func (r *runner) send(e protocol.Event) {
+	r.sending.Lock()
+	defer r.sending.Unlock()
+	_ = r.events.Encode(e) // if the kernel has gone, Main is about to end
+}

@@ -1,0 +1,71 @@
+package toolchain
+
+import (
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Paths returns the import paths that are known without asking the network.
+func (w *Workspace) Paths() []string {
+	if w.standard == nil {
+		source := filepath.Join(w.cache.Go.GOROOT, "src")
+		w.standard = packageFolders(source, "")
+	}
+	paths := slices.Concat(w.standard, w.packages.paths())
+	if user, _ := findUserModule(w.notebookDir); user != nil && user.Module != nil {
+		paths = append(paths, packageFolders(user.dir, user.Module.Mod.Path)...)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return slices.Contains(strings.Split(path, "/"), "internal") || strings.HasPrefix(path, "vendor/") ||
+			strings.HasPrefix(path, Module+".") || strings.HasPrefix(path, Module+"/kernel")
+	})
+}
+
+// packageFolders returns the import paths of the folders with Go files near the top of a module.
+func packageFolders(root, modulePath string) []string {
+	const maxDepth = 3
+	var paths []string
+	var visit func(dir, path string, depth int)
+	visit = func(dir, path string, depth int) {
+		entries, _ := os.ReadDir(dir) // an unreadable folder offers nothing
+		if path != "" && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") }) {
+			paths = append(paths, path)
+		}
+		for _, e := range entries {
+			if name := e.Name(); e.IsDir() && depth < maxDepth && !strings.ContainsAny(name[:1], "._") && !slices.Contains([]string{"cmd", "internal", "testdata", "vendor"}, name) {
+				visit(filepath.Join(dir, name), strings.TrimPrefix(path+"/"+name, "/"), depth+1)
+			}
+		}
+	}
+	visit(root, modulePath, 0)
+	return paths
+}
+
+// Source returns the content of the file that a library object's position names.
+func (w *Workspace) Source(filename string) ([]byte, error) {
+	return os.ReadFile(strings.Replace(filename, "$GOROOT", w.cache.Go.GOROOT, 1))
+}
+
+// PackageDoc returns a package's doc comment, or "".
+func (w *Workspace) PackageDoc(pkg *types.Package) string {
+	if w.packages[pkg.Path()] == nil {
+		return ""
+	}
+	dir := w.packages[pkg.Path()].Dir
+	entries, _ := os.ReadDir(dir) // sources that are gone have no docs
+	for _, e := range entries {
+		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, e.Name()), nil, parser.PackageClauseOnly|parser.ParseComments)
+		if err == nil && file.Name.Name == pkg.Name() && strings.HasPrefix(file.Doc.Text(), "Package ") {
+			return file.Doc.Text()
+		}
+	}
+	return ""
+}
