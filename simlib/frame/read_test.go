@@ -66,6 +66,8 @@ var layouts = []readCase{
 	{name: "header in a comment", content: "# run 7\n# n time_ms\n16 0.5\n2048 1250.25\n", want: clean},
 	{name: "Markdown", content: "| n | time_ms |\n|--:|---|\n| 16 | 0.5 |\n| 2048 | 1250.25 |\n", want: clean},
 	{name: "comments and empty rows", content: "# a \"note\n\nn, time_ms,\n\n16, 0.5,\n,,\n#32,9\n \n2048, 1250.25,\n\n", want: clean},
+	{name: "row in a comment", content: cleanText + "#32,9\n# run 7\n", want: clean, warning: "1 row marked"},
+	{name: "error in the first cell", content: "n,t\n#DIV/0!,1\n2,3\n", want: `error: line 2…"#DIV/0!"`},
 	{name: "title", content: "Timings, 3rd try\n\nn,time_ms\n16,0.5\n2048,1250.25\n", want: clean, warning: `1 line…"Timings"`},
 	{name: "padded title", content: "Timings;\nn;time_ms\n16;0,5\n2048;1250,25\n", want: clean, warning: "1 line"},
 	{name: "metadata", content: "Host,alpha\nCores,4\n\n" + cleanText, want: clean, warning: "2 lines"},

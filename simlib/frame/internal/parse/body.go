@@ -17,6 +17,7 @@ type body struct {
 	delimiter rune // 0 in a sheet, whose rows may be short or long
 	units     []string
 	repeats   int // of the header
+	commented int // rows of data
 	total     row // a row that is a total if it turns out to be the last
 }
 
@@ -76,13 +77,22 @@ func (b *body) name() error {
 	return b.t.check()
 }
 
-// comment refuses a comment that could as well be a row whose label starts with #.
+// comment refuses a comment that could as well be a row that starts with a label
+// such as #1, or with a spreadsheet's #N/A.
 func (b *body) comment(r row) error {
 	if b.t.rows() == 0 && b.units == nil && b.header.comment && len(r.cells) == b.width && b.isUnits(r) {
 		return b.setUnits(r)
 	}
-	if b.Comments == nil && len(r.cells) == b.width && !b.isNumeric(0) && b.isData(r) {
-		return fmt.Errorf("line %d starts with # but looks like data: pass frame.Comments(true) to leave such lines out, or frame.Comments(false) to read them", r.line)
+	if b.Comments != nil || len(r.cells) != b.width {
+		return nil
+	}
+	switch rest := (row{cells: append([]string{""}, r.cells[1:]...)}); {
+	case r.spaced && !b.isData(r):
+	case b.isData(r) && (r.spaced || b.isNumeric(0) && isNumber(r.cells[0])):
+		b.commented++
+	case b.isData(rest):
+		return fmt.Errorf("line %d starts with %s but looks like data: pass frame.Comments(true) to leave such lines out, or frame.Comments(false) to read them",
+			r.line, quote("#"+r.cells[0]))
 	}
 	return nil
 }
@@ -203,6 +213,9 @@ func (b *body) finish() *table {
 	}
 	if b.repeats > 0 {
 		b.notef("left out %s of the header", Count(b.repeats, "repeat"))
+	}
+	if b.commented > 0 {
+		b.notef("left out %s marked as a comment", Count(b.commented, "row"))
 	}
 	var kept []*column
 	for j, c := range t.columns {

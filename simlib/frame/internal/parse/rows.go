@@ -18,6 +18,7 @@ type row struct {
 	line    int
 	cells   []string
 	comment bool // it starts with #, which its first cell has lost
+	spaced  bool // a space follows the #
 	err     error
 }
 
@@ -88,7 +89,7 @@ func separated(text string, delimiter rune, comments bool) source {
 			switch {
 			case first == "" || first == "\r": // the CSV reader skips these too
 			case comments && first[0] == '#':
-				r.cells, r.comment = loosely(first[1:]), true
+				r.cells, r.comment, r.spaced = loosely(first[1:]), true, strings.HasPrefix(first, "# ")
 			default:
 				if c == nil {
 					if c = open(rest); comments {
@@ -130,6 +131,7 @@ func spaced(text string, comments bool, split func(string) []string) source {
 		for s := range strings.Lines(skipTo(text, line)) {
 			r := row{line: line}
 			if s = strings.TrimSpace(s); comments {
+				r.spaced = strings.HasPrefix(s, "# ")
 				s, r.comment = strings.CutPrefix(s, "#")
 			}
 			if r.cells = split(strings.TrimSpace(s)); !yield(r) {

@@ -216,6 +216,9 @@ func (r *reader) decimalMark(t *table, s *survey, proven notation) (notation, er
 		return given[t.decimal], nil
 	case hasPoint && hasComma:
 	case hasPoint && (t.delimiter == 0 || proven == point):
+		if t.delimiter == ';' && s.unmarked >= 0 {
+			r.notef("%s: read the point in %s as decimal, as in the other columns: pass frame.Decimal(',') if it groups thousands", t.at(s.marked, s.column), quote(cell))
+		}
 		return point, nil
 	case hasPoint && proven == 0 && (t.delimiter != ';' || s.unmarked < 0):
 		return point, nil
