@@ -23,11 +23,7 @@ func timeMatmul(args []string) error {
 	}
 	sizes := []int{2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1152, 1280}
 	runs, err := measure.Time(context.Background(), sizes, func(n int) func() {
-		random := rand.New(rand.NewPCG(1, 1))
-		a, b, c := make([]float64, n*n), make([]float64, n*n), make([]float64, n*n)
-		for i := range a {
-			a[i], b[i] = random.Float64(), random.Float64()
-		}
+		c, a, b := productOperands(n)
 		return func() { blockedProduct(c, a, b, n, matmulBlock) }
 	}, &measure.Settings{MinTime: 20 * time.Millisecond})
 	if err != nil {
@@ -41,6 +37,15 @@ func timeMatmul(args []string) error {
 	}
 	fmt.Printf("rows=%d cpu_s=%.1f\n", runs.Nrow(), cpuTime().Seconds())
 	return nil
+}
+
+func productOperands(n int) (c, a, b []float64) {
+	random := rand.New(rand.NewPCG(1, 1))
+	c, a, b = make([]float64, n*n), make([]float64, n*n), make([]float64, n*n)
+	for i := range a {
+		a[i], b[i] = random.Float64(), random.Float64()
+	}
+	return c, a, b
 }
 
 // blockedProduct sets c to a·b, for n×n matrices stored by rows.

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,11 +23,12 @@ import (
 	"gpusim/simlib/frame"
 )
 
-//go:embed *.csv
+//go:embed *.csv *.txt
 var own embed.FS
 
 var aboutOwn = map[string]string{
 	"cpu-matmul": "Blocked float64 matrix product on one CPU core",
+	"cpu-blocks": "The same product with five block sizes, as go test -bench printed it",
 }
 
 // ErrUnavailable is wrapped in the error for a public dataset that is not on
@@ -36,8 +38,8 @@ var ErrUnavailable = errors.New("unavailable")
 // Load returns a dataset with one measurement in each row, and units in the
 // columns' names. [List] gives the names.
 func Load(ctx context.Context, name string) (dataframe.DataFrame, error) {
-	if content, err := own.ReadFile(name + ".csv"); err == nil {
-		return frame.ReadFrom(bytes.NewReader(content), name)
+	if file, content := builtIn(name); file != "" {
+		return frame.ReadFrom(bytes.NewReader(content), file)
 	}
 	e, err := lookUp(name)
 	if err != nil {
@@ -62,14 +64,23 @@ func Load(ctx context.Context, name string) (dataframe.DataFrame, error) {
 // Path returns the path of a dataset's file as its authors published it, for a
 // reader of its own, such as that of job traces.
 func Path(ctx context.Context, name string) (string, error) {
-	if content, err := own.ReadFile(name + ".csv"); err == nil {
-		return store(name+".csv", content)
+	if file, content := builtIn(name); file != "" {
+		return store(file, content)
 	}
 	e, err := lookUp(name)
 	if err != nil {
 		return "", err
 	}
 	return e.fetch(ctx)
+}
+
+func builtIn(name string) (file string, content []byte) {
+	for _, file := range []string{name + ".csv", name + ".txt"} {
+		if content, err := own.ReadFile(file); err == nil {
+			return file, content
+		}
+	}
+	return "", nil
 }
 
 func lookUp(name string) (entry, error) {
@@ -92,9 +103,9 @@ func List() dataframe.DataFrame {
 		URL     string `frame:"url"`
 	}
 	var rows []row
-	files, _ := fs.Glob(own, "*.csv") // fails only on a bad pattern
+	files, _ := fs.Glob(own, "*") // fails only on a bad pattern
 	for _, file := range files {
-		name := strings.TrimSuffix(file, ".csv")
+		name := strings.TrimSuffix(file, filepath.Ext(file))
 		rows = append(rows, row{name, aboutOwn[name], "built in", "MIT", "gpusim", ""})
 	}
 	for _, e := range catalogue {

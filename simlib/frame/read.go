@@ -194,6 +194,12 @@ func Missing(markers ...string) Option {
 	return func(s *settings) error { s.Missing = append(s.Missing, markers...); return nil }
 }
 
+// UnitColumn says that one column gives the unit of each value in another. The
+// two become one column, with its unit in its name.
+func UnitColumn(values, units string) Option {
+	return func(s *settings) error { s.UnitColumns = append(s.UnitColumns, [2]string{values, units}); return nil }
+}
+
 // Encoding names the encoding, such as "windows-1251", of text that is neither
 // UTF-8 nor UTF-16 with a byte-order mark.
 func Encoding(name string) Option {

@@ -72,6 +72,9 @@ var layouts = []readCase{
 	{name: "padded title", content: "Timings;\nn;time_ms\n16;0,5\n2048;1250,25\n", want: clean, warning: "1 line"},
 	{name: "metadata", content: "Host,alpha\nCores,4\n\n" + cleanText, want: clean, warning: "2 lines"},
 	{name: "row of units", content: "n,time\n-,[ms]\n16,0.5\n2048,1250.25\n", want: clean},
+	{name: "row of no units", content: "n,time_ms\n-,-\n16,0.5\n2048,1250.25\n", want: clean},
+	{name: "gap above a missing value", content: "k,t\n\na,NA\nb,1\n", want: "k:string a,b; t:int ,1"},
+	{name: "gap above a dirty cell", content: "n,t\n\n1,OOM\n2,1\n3,1\n", want: `error: line 3, column "t"`},
 	{name: "units in values", content: "n,time\n16,0.5 ms\n2048,1250.25msec\n", want: clean},
 	{name: "units in both", content: "n,time_ms\n16,0.5 ms\n2048,1250.25\n", want: clean},
 	{name: "files end to end", content: "n,time_ms\n16,0.5\nn,time_ms\n2048,1250.25\n", want: clean, warning: "1 repeat"},
@@ -138,6 +141,8 @@ var values = []readCase{
 	{name: "unit left off", content: "t\n9 ms\n7\n", want: "error: line 3…has no unit"},
 	{name: "unit against name", content: "t_ms\n9 ms\n7 s\n", want: "error: line 3…not in ms"},
 	{name: "units row against name", content: "n,t_ms\n,s\n1,2\n", want: "error: in ms by its name and in s"},
+	{name: "column of units", content: "t,unit\n9,ms\n7,s\n", want: "t:int 9,7; unit:string ms,s", warning: `frame.UnitColumn("t", "unit")`},
+	{name: "column of units, named", content: "t,unit\n9,ms\n7,s\n", want: "t_s:float 0.009,7", warning: "mixed", opts: []Option{UnitColumn("t", "unit")}},
 	{name: "time and size", content: "t\n9 ms\n7 MB\n", want: "error: line 3…not in ms"},
 }
 

@@ -26,7 +26,7 @@ var tools = []readCase{
 		"\"BM_mean\",5,1.5,1.25,ms,\n\"BM_b/1_mean\",3,8,8,us,\n\"BM_b/1_median\",3,7,6,us,\n\"BM_b/1_stddev\",3,1,1,us,\n\"BM_b_BigO\",,2,2,NlgN,\n",
 		want:    "name:string BM_mean,BM_b/1; benchmark:string BM_mean,BM_b; iterations:int 5,3; real_time_s:float 0.0015,7e-06; cpu_time_s:float 0.00125,6e-06; arg1:int ,1",
 		warning: "3 rows…median…mixed units"},
-	{name: "Google console", content: "Run on (2 X 3000 MHz CPU s)\n-----\nBenchmark      Time       CPU   Iterations\n-----\nBM_a<int, 2>/64   12.5 ns   12.0 ns   1000\n",
+	{name: "Google console", content: "Run on (2 X 3000 MHz CPU s)\n-----\nBenchmark      Time       CPU   Iterations\n-----\n\x1b[0;32mBM_a<int, 2>/64\x1b[m   12.5 ns   12.0 ns   1000\n",
 		want: "name:string BM_a<int, 2>/64; benchmark:string BM_a<int, 2>; arg1:int 64; iterations:int 1000; real_time_ns:float 12.5; cpu_time_ns:float 12"},
 	{name: "hyperfine JSON", content: `{"results": [{"command": "sort -S 4", "mean": 2, "user": 1.5, "system": 0.5, "times": [1.125, 2.875], "exit_codes": [0, 1], "parameters": {"size": "4"}}]}`,
 		want: "command:string sort -S 4,sort -S 4; size:int 4,4; run:int 1,2; time_s:float 1.125,2.875; mean_user_s:float 1.5,1.5; mean_system_s:float 0.5,0.5; exit_code:int 0,1", warning: "1 run did not"},
@@ -119,7 +119,7 @@ func TestPublicTables(t *testing.T) {
 		content, _ := os.ReadFile(path)
 		records, _ := csv.NewReader(strings.NewReader(string(content))).ReadAll()
 		df, err := Read(path)
-		if warning := shown(); err != nil || df.Nrow() != len(records)-1 || df.Ncol() != len(records[0]) || warning != "" {
+		if warning := shown(); err != nil || df.Nrow() != len(records)-1 || df.Ncol() != len(records[0]) || (warning != "") != strings.Contains(path, "k40c") { // its sizes are in KB and MB
 			t.Fatal(path, err, warning)
 		}
 		for i, record := range records[1:] {

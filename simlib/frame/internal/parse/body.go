@@ -114,15 +114,7 @@ func (b *body) setUnits(r row) error {
 // endsAt reports whether r, which follows an empty row, is a title, a header or
 // a footnote.
 func (b *body) endsAt(r row) bool {
-	if r.hasNumber() || !slices.Contains(b.numeric, true) {
-		return false
-	}
-	for j, cell := range r.cells {
-		if b.isNumeric(j) && !isMissing(cell) {
-			return true
-		}
-	}
-	return r.filled() == 1
+	return !r.hasNumber() && slices.Contains(b.numeric, true) && (b.namesNumbers(r) || r.filled() == 1)
 }
 
 // after tells another table, whose line it returns, from notes under this one.

@@ -73,7 +73,7 @@ func goResult(result *benchfmt.Result) []field {
 		fields = append(fields, field{name, number, measured})
 	}
 	for _, c := range result.Config {
-		fields = append(fields, field{c.Key, string(c.Value), label})
+		fields = append(fields, field{c.Key, strings.TrimSpace(string(c.Value)), label})
 	}
 	return fields
 }

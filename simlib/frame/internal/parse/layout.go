@@ -38,6 +38,16 @@ func (l *layout) isData(r row) bool {
 	return found
 }
 
+// namesNumbers reports whether r has text where numbers belong, as a header does.
+func (l *layout) namesNumbers(r row) bool {
+	for j, cell := range r.cells {
+		if l.isNumeric(j) && !isMissing(cell) && !isNumber(cell) {
+			return true
+		}
+	}
+	return false
+}
+
 // reachesNumbers reports whether r has a cell for every column of numbers.
 func (l *layout) reachesNumbers(r row) bool {
 	return !slices.Contains(l.numeric[min(len(r.cells), len(l.numeric)):], true)
@@ -124,7 +134,7 @@ func (r *reader) findLayout(src source, from int) layout {
 		case row.blank():
 			gap = gap || end < len(rows)
 		case row.comment || row.err != nil:
-		case at >= 0 && l.isUnits(row):
+		case at >= 0 && (l.isUnits(row) || !l.namesNumbers(row) || row.hasNumber() && !rows[at].hasNumber()):
 		case row.filled() >= full && (gap || row.filled() > rows[at].filled() && !row.hasNumber()) && (len(row.cells) >= l.width-1 || end == len(rows)):
 			at, gap = i, false
 		}

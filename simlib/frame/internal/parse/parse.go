@@ -33,16 +33,17 @@ var errNoTable = errors.New("holds no table")
 
 // Options settle what a file leaves open. The zero value detects everything.
 type Options struct {
-	Delimiter rune
-	Decimal   rune
-	Comments  *bool // whether lines that start with # are comments
-	Header    int   // line
-	Columns   []string
-	Sheet     string
-	Table     int // from 1
-	Text      []string
-	Missing   []string
-	Encoding  string
+	Delimiter   rune
+	Decimal     rune
+	Comments    *bool // whether lines that start with # are comments
+	Header      int   // line
+	Columns     []string
+	Sheet       string
+	Table       int // from 1
+	Text        []string
+	Missing     []string
+	Encoding    string
+	UnitColumns [][2]string // a column of values, and the column of their units
 }
 
 // A reader holds the state of reading one file.
@@ -112,8 +113,12 @@ func (r *reader) table(src *bufio.Reader, name string, size int) (*table, error)
 	}
 	r.size = len(text)
 	if r.Delimiter == 0 && r.Header == 0 && r.Columns == nil {
-		if read := r.tool(text, name); read != nil {
-			return read(text)
+		printed := text
+		if strings.Contains(text, "\x1b[") {
+			printed = colour.ReplaceAllString(text, "")
+		}
+		if read := r.tool(printed, name); read != nil {
+			return read(printed)
 		}
 	}
 	return r.delimited(text)

@@ -39,7 +39,7 @@ func (r row) hasNumber() bool { return slices.ContainsFunc(r.cells, isNumber) }
 
 var ruleCell = regexp.MustCompile(`^[-=+:|_─ ]*$`)
 
-// decoration reports whether r is a ruled line, a code fence or a profiler's log line.
+// decoration reports whether r is a row of dashes, a code fence or a profiler's log line.
 func (r row) decoration() bool {
 	if len(r.cells) == 0 || r.cells[0] != "" && !strings.ContainsRune("-=+:|_`/", rune(r.cells[0][0])) && r.cells[0][0] != 0xe2 {
 		return false
@@ -48,7 +48,7 @@ func (r row) decoration() bool {
 	if (strings.HasPrefix(first, "```") || strings.HasPrefix(first, "//")) && !r.hasNumber() || profilerLog.MatchString(first) {
 		return true
 	}
-	return slices.ContainsFunc(r.cells, func(s string) bool { return len(s) > 3 || s == "---" }) &&
+	return (r.filled() > 1 || slices.ContainsFunc(r.cells, func(s string) bool { return len(s) > 2 })) &&
 		!slices.ContainsFunc(r.cells, func(s string) bool { return !ruleCell.MatchString(s) })
 }
 

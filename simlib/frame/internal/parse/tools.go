@@ -17,6 +17,9 @@ var (
 	nvprofHeading = regexp.MustCompile(`(?m)^ *(Type +)?Time\(%\) +Time +Calls +Avg +Min +Max +Name`)
 )
 
+// A terminal's colours, which end up in a file that was saved with tee or script.
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // tool returns the reader of a format that is not a plain table, or nil.
 func (r *reader) tool(text, name string) func(string) (*table, error) {
 	head := strings.TrimLeft(text[:min(len(text), 1<<20)], " \t\r\n")
@@ -27,7 +30,7 @@ func (r *reader) tool(text, name string) func(string) (*table, error) {
 	switch {
 	case strings.HasSuffix(name, ".swf"):
 		return r.swf
-	case jsonStart.MatchString(head), has(`"context"`, googleJSON):
+	case jsonStart.MatchString(head), has(`"context"`, googleJSON), strings.HasSuffix(name, ".json"):
 		return r.json
 	case strings.HasPrefix(head, "<") && strings.Contains(head, "java.beans.XMLDecoder"):
 		return r.javaGSC

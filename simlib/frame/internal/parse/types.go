@@ -117,6 +117,9 @@ func (r *reader) typed(t *table) ([]series.Series, error) {
 		}
 		c.kind = verbatim
 	}
+	if err := r.joinUnits(t); err != nil {
+		return nil, err
+	}
 	surveys := make([]*survey, len(t.columns))
 	var proven notation // the decimal marks that some column leaves no doubt of
 	for j, c := range t.columns {
@@ -208,10 +211,11 @@ func (r *reader) decimalMark(t *table, s *survey, proven notation) (notation, er
 			t.at(s.marked, s.column), quote(cell), quote(s.name))
 	case s.valid != either:
 		return s.valid, nil
-	case s.fromSource && !hasComma:
+	case s.fromSource && !hasComma && s.unmarked < 0:
 		return point, nil
 	case r.Decimal != 0:
 		return given[r.Decimal], nil
+	case s.fromSource:
 	case t.decimal != 0:
 		return given[t.decimal], nil
 	case hasPoint && hasComma:
@@ -230,63 +234,6 @@ func (r *reader) decimalMark(t *table, s *survey, proven notation) (notation, er
 	}
 	return 0, fmt.Errorf("%s: the mark in %s may be decimal or may group thousands: name the file's decimal mark with frame.Decimal(',') or frame.Decimal('.')",
 		t.at(s.marked, s.column), quote(cell))
-}
-
-var baseUnits = map[unit.Dimension]string{
-	unit.Time: "s", unit.Bytes: "B", unit.Flop: "flop", unit.Frequency: "1/s", unit.Bandwidth: "B/s", unit.FlopRate: "flop/s",
-}
-
-// Common returns the unit that values in a and b are both given in: their own
-// if it is the same, else the base unit. It is unknown if there is none.
-func Common(a, b unit.Unit) unit.Unit {
-	if a.Dimension != b.Dimension {
-		return unit.Unit{}
-	}
-	if a.Factor == b.Factor {
-		return a
-	}
-	u, _ := unit.Parse(baseUnits[a.Dimension])
-	return u
-}
-
-// columnUnit returns the column's name with its unit, and that unit.
-func (r *reader) columnUnit(t *table, s *survey) (string, unit.Unit, error) {
-	named := unit.Of(s.name)
-	stated := named
-	if s.unit.Known() {
-		stated = s.unit
-	}
-	fail := func(row int, problem string) (string, unit.Unit, error) {
-		return "", unit.Unit{}, fmt.Errorf("%s: %s %s: mend it, or pass frame.Text(%s)",
-			t.at(row, s.column), quote(string(s.cell(row))), problem, quote(s.name))
-	}
-	u := stated
-	if len(s.units) > 0 && (!u.Known() || s.kind == measured) {
-		if u = s.units[0]; s.bare >= 0 {
-			return fail(s.bare, "has no unit, unlike other values there")
-		}
-	}
-	for _, v := range s.units {
-		common := Common(u, v)
-		if !common.Known() || stated.Known() && s.kind != measured && v.Factor != u.Factor {
-			row := s.withUnit
-			for n, _ := s.scan(s.cell(row)); n.unit != v; n, _ = s.scan(s.cell(row)) {
-				row++
-			}
-			return fail(row, "is not in "+u.Symbol+", the column's unit")
-		}
-		u = common
-	}
-	if slices.ContainsFunc(s.units, func(v unit.Unit) bool { return v.Factor != u.Factor }) {
-		r.notef("column %s has mixed units, and is now all in %s", quote(s.name), u)
-	}
-	switch {
-	case named.Dimension == u.Dimension && named.Factor == u.Factor:
-		return s.name, u, nil
-	case named.Known() && s.kind != measured:
-		return "", u, fmt.Errorf("column %s is in %s by its name and in %s by the row of units: mend one of them", quote(s.name), named, u)
-	}
-	return unit.Join(s.name, u), u, nil
 }
 
 // values converts a column of numbers: to ints if all are written as whole
