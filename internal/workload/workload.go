@@ -1,5 +1,5 @@
-// Package workload builds the three workloads on which grid is compared with
-// SimGrid, for its tests and for bench. docs/simulator.md defines them.
+// Package workload holds the cases on which grid and experiment are measured, for
+// their tests and for bench. docs/simulator.md and docs/experiments.md define them.
 package workload
 
 import (

@@ -1,0 +1,108 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gpusim/simlib/sweep"
+	"gpusim/simlib/unit"
+)
+
+// An Outcome is one run's row in a sweep.
+type Outcome struct {
+	Time float64 `frame:"time_s"` // the makespan
+	Cost float64 `frame:"cost"`
+}
+
+// Sweep runs the experiment at every point of a space, whose axes are named after
+// inputs or constants. An axis with a unit in its name, such as
+// copy_bandwidth_GB_per_s, is converted. The result has the columns time_s and
+// cost; a point that does not fit on its device is a row with that error.
+func (e Experiment) Sweep(ctx context.Context, space sweep.Space, s *sweep.Settings) (*sweep.Result, error) {
+	if e.err != nil {
+		return nil, e.wrap(e.err)
+	}
+	if _, _, err := e.axes(space.Names()); err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	first, warned, warning := 0, 0, ""
+	r, err := sweep.Run(ctx, space, func(ctx context.Context, p sweep.Point) (Outcome, error) {
+		outcome, warnings, err := e.outcome(ctx, p)
+		if len(warnings) > 0 {
+			mu.Lock()
+			defer mu.Unlock()
+			if warned++; warned == 1 || p.Index < first {
+				first, warning = p.Index, fmt.Sprintf("%v: %s", p, warnings[0])
+			}
+		}
+		return outcome, err
+	}, s)
+	mu.Lock() // a run that passed its time limit may still be going
+	defer mu.Unlock()
+	if r != nil && warned > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%d runs gave warnings, the first at %s", warned, warning))
+	}
+	return r, err
+}
+
+// RunPoint is the function that [Experiment.Sweep] runs at each point, for
+// wherever a sweep takes a function.
+func (e Experiment) RunPoint(ctx context.Context, p sweep.Point) (Outcome, error) {
+	outcome, _, err := e.outcome(ctx, p)
+	return outcome, err
+}
+
+func (e *Experiment) outcome(ctx context.Context, p sweep.Point) (Outcome, []string, error) {
+	axes := p.Names()
+	names, factors, err := e.axes(axes)
+	if err != nil {
+		return Outcome{}, nil, err
+	}
+	at := make(At, len(axes))
+	for i, axis := range axes {
+		at[names[i]] = p.Float(axis) * factors[i]
+	}
+	r, err := e.Run(ctx, at)
+	if err != nil {
+		return Outcome{}, nil, err
+	}
+	return Outcome{r.Makespan, r.Cost}, r.Warnings, nil
+}
+
+// axes returns what each axis sets, and the factor from the axis's unit to that one's.
+func (e *Experiment) axes(axes []string) (names []string, factors []float64, err error) {
+	for _, axis := range axes {
+		name, factor := axis, 1.0
+		if e.index(axis) < 0 {
+			var from unit.Unit
+			name, from = unit.Split(axis)
+			i := e.index(name)
+			if i < 0 {
+				return nil, nil, e.wrap(e.unknown(axis))
+			}
+			to, ok := unit.Parse(e.unit(i))
+			if factor, err = unit.Convert(1, from, to); !ok {
+				err = errors.New(name + " has no unit")
+			}
+			if err != nil {
+				return nil, nil, e.wrap(fmt.Errorf("axis %s: %w", axis, err))
+			}
+		}
+		if slices.Contains(names, name) {
+			return nil, nil, e.wrap(fmt.Errorf("two axes set %s", name))
+		}
+		names, factors = append(names, name), append(factors, factor)
+	}
+	return names, factors, nil
+}
+
+func (e *Experiment) unit(i int) string {
+	if i < len(e.Inputs) {
+		return e.Inputs[i].Unit
+	}
+	return e.Constants[i-len(e.Inputs)].Unit
+}
