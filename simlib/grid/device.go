@@ -32,7 +32,7 @@ type device struct {
 	// serves them all: a job ends when it reaches the mark set at the job's start.
 	progress, since float64
 	load            int // cores that they want
-	computing       queue.Heap[*task]
+	computing       queue.Pile[*task]
 	kernels         queue.FIFO[*task] // that wait for a GPU's SMs
 	timer           *des.Timer
 
@@ -149,14 +149,13 @@ func (d *device) compute(t *task, seconds, now float64) {
 	d.progress += d.pace() * (now - d.since)
 	d.since = now
 	d.load += t.width
-	d.computing.Set(&t.item, d.progress+seconds)
+	d.computing.Push(&t.item, d.progress+seconds)
 	d.setTimer()
 }
 
 // computed ends the task for which the timer was set.
 func (d *device) computed(now float64) *task {
-	t, mark := d.computing.Min()
-	d.computing.Remove(&t.item)
+	t, mark := d.computing.Pop()
 	d.progress, d.since = mark, now
 	if d.load -= t.width; d.load == 0 {
 		d.progress = 0 // a small clock keeps its precision
@@ -167,8 +166,7 @@ func (d *device) computed(now float64) *task {
 }
 
 func (d *device) setTimer() {
-	_, mark := d.computing.Min()
-	d.timer.Set(d.since + max(mark-d.progress, 0)/d.pace())
+	d.timer.Set(d.since + max(d.computing.MinKey()-d.progress, 0)/d.pace())
 }
 
 func (d *device) addActive(cores int, now float64) {

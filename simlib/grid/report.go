@@ -19,7 +19,8 @@ import (
 
 // Limits on what the charts draw.
 const (
-	timeParts    = 200
+	timeParts    = 40
+	shadeParts   = 200
 	ganttDevices = 40
 	ganttJobs    = 4000
 )
@@ -104,7 +105,7 @@ func (r *Result) means() (wait, input, compute, output float64) {
 	return wait / n, input / n, compute / n, output / n
 }
 
-// UtilisationFrame returns the fraction of cores that compute in each 200th of the
+// UtilisationFrame returns the fraction of cores that compute in each 40th of the
 // makespan, which begins at time_s, for the CPUs and the GPUs of each cluster.
 func (r *Result) UtilisationFrame() dataframe.DataFrame {
 	var names []string
@@ -151,8 +152,8 @@ func (r *Result) Utilisation() *chart.Chart {
 	return c.Size(6, 2.8)
 }
 
-// Gantt draws a bar for each job on its device, split into input, compute and
-// output. Of more than 40 devices it shows an even sample. With more than 4,000
+// Gantt draws a bar for each job on its device, split into input and compute. A
+// thin bar follows for its output, which may overlap the next job. Of more than 40 devices it shows an even sample. With more than 4,000
 // jobs on them it shades each by how busy it is.
 func (r *Result) Gantt() *chart.Chart {
 	name, perSecond := timeUnit(r.Makespan)
@@ -169,8 +170,8 @@ func (r *Result) Gantt() *chart.Chart {
 	for row, d := range devices {
 		top := float64(row) + height/2
 		if count > ganttJobs {
-			for part, busy := range r.busyCores(d, jobs[d], timeParts) {
-				g.add(g.end*float64(part)/timeParts, g.end*float64(part+1)/timeParts, top-height, top, tint(compute, busy/float64(r.Devices[d].Cores)))
+			for part, busy := range r.busyCores(d, jobs[d], shadeParts) {
+				g.add(g.end*float64(part)/shadeParts, g.end*float64(part+1)/shadeParts, top-height, top, tint(compute, busy/float64(r.Devices[d].Cores)))
 			}
 			continue
 		}
@@ -180,8 +181,11 @@ func (r *Result) Gantt() *chart.Chart {
 			low := high - height/float64(n)
 			g.add(j.Start*perSecond, j.ComputeStart*perSecond, low, high, input)
 			g.add(j.ComputeStart*perSecond, j.ComputeEnd*perSecond, low, high, compute)
-			g.add(j.ComputeEnd*perSecond, j.Finish*perSecond, low, high, output)
-			g.outlines = append(g.outlines, bar{j.Start * perSecond, j.Finish * perSecond, low, high, nil})
+			g.outlines = append(g.outlines, bar{j.Start * perSecond, j.ComputeEnd * perSecond, low, high, nil})
+		}
+		for k, i := range jobs[d] {
+			j, low := &r.Jobs[i], top-height*float64(lanes[k]+1)/float64(n)
+			g.add(j.ComputeEnd*perSecond, j.Finish*perSecond, low, low+height/float64(3*n), output)
 		}
 	}
 	title := "Schedule"

@@ -97,7 +97,7 @@ func (r *Result) lanes(jobs []int) (rows []int, count int) {
 		if row < 0 {
 			row, ends = len(ends), append(ends, 0)
 		}
-		ends[row], rows = r.Jobs[i].Finish, append(rows, row)
+		ends[row], rows = r.Jobs[i].ComputeEnd, append(rows, row)
 	}
 	return rows, len(ends)
 }

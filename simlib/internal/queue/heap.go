@@ -1,4 +1,4 @@
-// Package queue holds the two containers on which the simulators spend their time.
+// Package queue holds the containers on which the simulators spend their time.
 package queue
 
 import (
@@ -48,6 +48,8 @@ func flip(b uint64) uint64 { return b ^ uint64(int64(b)>>63)>>1 }
 
 const signBit = 1 << 63
 
+func (a *entry[T]) key() float64 { return math.Float64frombits(flip(a.rank ^ signBit)) }
+
 // Four children a node halve the depth, and lie in two cache lines.
 const arity = 4
 
@@ -56,17 +58,21 @@ func (h *Heap[T]) Len() int { return len(h.entries) - h.vacant }
 
 // Min returns the first item's value and key. The heap must not be empty.
 func (h *Heap[T]) Min() (T, float64) {
-	e := &h.entries[h.vacant]
+	e := h.top()
+	return e.item.Value, e.key()
+}
+
+func (h *Heap[T]) top() *entry[T] {
 	if h.vacant == 1 {
-		e = &h.entries[leastChild(h.entries, 0)]
+		return &h.entries[leastChild(h.entries, 0)]
 	}
-	return e.item.Value, math.Float64frombits(flip(e.rank ^ signBit))
+	return &h.entries[0]
 }
 
 // Set adds an item, or changes its key.
 func (h *Heap[T]) Set(it *Item[T], key float64) {
 	h.count++
-	e := entry[T]{flip(math.Float64bits(key+0)) ^ signBit, h.count, it} // +0 makes -0 into 0
+	e := entry[T]{flip(math.Float64bits(key)) ^ signBit, h.count, it}
 	switch n := len(h.entries); {
 	case it.place != 0:
 		h.mend()

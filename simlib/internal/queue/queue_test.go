@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -61,5 +62,28 @@ func TestFIFOKeepsOrderAsItGrows(t *testing.T) {
 	}
 	if q.Len() != 1000-next {
 		t.Errorf("%d values, want %d", q.Len(), 1000-next)
+	}
+}
+
+func TestPileMatchesAHeap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var pile Pile[int]
+	var heap Heap[int]
+	inHeap := map[int]*Item[int]{}
+	for id := 0; id < 60_000 || heap.Len() > 0; id++ {
+		// Spells of growth and of shrinking make the pile sort again and again.
+		if pushes := []int{9, 6, 2}[id/5000%3]; id < 60_000 && (heap.Len() == 0 || random.IntN(10) < pushes) {
+			key := float64(id/10 + random.IntN(5000))
+			inHeap[id] = &Item[int]{Value: id}
+			heap.Set(inHeap[id], key)
+			pile.Push(&Item[int]{Value: id}, key)
+			continue
+		}
+		want, wantKey := heap.Min()
+		heap.Remove(inHeap[want])
+		least := pile.MinKey()
+		if got, key := pile.Pop(); got != want || key != wantKey || least != key || pile.Len() != heap.Len() {
+			t.Fatalf("got %d at %v, want %d at %v", got, key, want, wantKey)
+		}
 	}
 }
