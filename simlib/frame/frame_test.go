@@ -1,11 +1,17 @@
 package frame
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
 	"github.com/go-gota/gota/dataframe"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line can name another
+	m.Run()
+}
 
 // dump writes a dataframe exactly, a column at a time: "n:int 1,2; x:float 0.5,".
 func dump(df dataframe.DataFrame, err error) string {

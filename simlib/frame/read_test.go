@@ -110,11 +110,13 @@ var layouts = []readCase{
 	{name: "cut gzip", content: gzipped(cleanText)[:30], want: "error: to its end"},
 	{name: "cut JSON", content: `[{"n":1},{"n"`, want: "error: stops short"},
 	{name: "too wide", content: strings.Repeat("a,", parse.MaxColumns) + "a\n", want: "error: 4096 columns"},
+	{name: "too long", content: "a\n" + strings.Repeat("1", 2<<20), want: "error: line 2…1 MiB"},
 	{name: "bad option", content: cleanText, want: "error: frame.Decimal", opts: []Option{Decimal(';')}},
 }
 
 var values = []readCase{
 	{name: "every digit", content: "a,b\n9007199254740993,1.2345678901234567e-300\n", want: "a:int 9007199254740993; b:float 1.2345678901234568e-300"},
+	{name: "many digits", content: "a\n0." + strings.Repeat("3", 200) + "\n", want: "a:float 0.3333333333333333"},
 	{name: "missing", content: "a,b,c,d\n1,NA,NA,true\n,2.5,x,\n3,-,,FALSE\n", want: "a:int 1,,3; b:float ,2.5,; c:string NA,x,; d:bool true,,false"},
 	{name: "signs", content: "a,b\n−1.5,inf\n+2,-Inf\n", want: "a:float -1.5,2; b:float +Inf,-Inf"},
 	{name: "codes", content: "a,b\n007,123456789012345678901\n8,1\n", want: "a:string 007,8; b:string 123456789012345678901,1", warning: "007…text"},

@@ -17,6 +17,8 @@ var (
 // Outside brackets these are more often something else: time_min, pad_h, matrix_B.
 var doubtful = []string{"min", "Min", "MIN", "mins", "h", "B", "W", "J", "ps", "pb", "eb", "с", "bit", "day", "cycle"}
 
+var counted = strings.Fields("ops tokens tok samples images items iters requests req queries frames")
+
 // Of returns the unit in a column's name, or the zero Unit.
 func Of(column string) Unit {
 	_, u := Split(column)
@@ -76,6 +78,16 @@ func Split(column string) (quantity string, u Unit) {
 	if m := camelCase.FindStringSubmatch(column); !ok && m != nil {
 		quantity, last = m[1], m[2]
 		u, ok = lookup(last)
+	}
+	// Where a slash cannot be typed, GB_s is a rate, and tokens_s may be one.
+	if u == Second && head > 0 {
+		if above, ok := lookup(text(head - 1)); ok && text(head-1) != "B" && (above.Dimension.Bytes > 0 || above.Dimension.Flop > 0) {
+			u, _ = quotient([]string{text(head - 1), last})
+			return before(head - 1), u
+		}
+		if slices.Contains(counted, strings.ToLower(text(head-1))) && !duration.MatchString(before(head-1)) {
+			return column, Unit{}
+		}
 	}
 	// Alone, s is a variable, and mb and kb are block sizes.
 	alone := quantity == "" && (len(last) == 1 && last != "%" || last == "mb" || last == "kb")

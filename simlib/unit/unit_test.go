@@ -33,6 +33,7 @@ func TestSplit(t *testing.T) {
 		{"size_KiB", "size", "KiB", unit.Bytes, 1024},
 		{"bandwidth_gb_per_s", "bandwidth", "GB/s", unit.Bandwidth, 1e9},
 		{"link (Gb/s)", "link", "Gbit/s", unit.Bandwidth, 1.25e8},
+		{"read_MB_s", "read", "MB/s", unit.Bandwidth, 1e6},
 		{"bytes_per_second", "", "B/s", unit.Bandwidth, 1},
 		{"fp32_gflops", "fp32", "Gflop/s", unit.FlopRate, 1e9},
 		{"peak (TFLOPS/s)", "peak", "Tflop/s", unit.FlopRate, 1e12},
@@ -57,7 +58,7 @@ func TestSplit(t *testing.T) {
 func TestFalseUnits(t *testing.T) {
 	for _, name := range []string{"", "_", "/", "n", "m", "k", "b", "B", "s", "S", "h", "mb", "min", "Min", "sms", "GPUs", "numSMs",
 		"threads_per_block", "cores_per_sm", "time_min", "matrix_B", "pad_h", "Proc/Thrds", "f(x1,x2)", "time (median)",
-		"total_flops", "Particles Per Cell [PPC]", "per", "status"} {
+		"total_flops", "tokens_s", "Particles Per Cell [PPC]", "per", "status"} {
 		if q, u := unit.Split(name); q != name || u.Known() {
 			t.Errorf("Split(%q) = %q, %q", name, q, u)
 		}

@@ -67,8 +67,6 @@ func (o object) flatten(prefix string, depth int) (r record) {
 		var inner object
 		if m.value[0] == '{' && depth < 4 && json.Unmarshal(m.value, &inner) == nil {
 			r = append(r, inner.flatten(prefix+m.key+".", depth+1)...)
-		} else if prefix+m.key == "" {
-			r = append(r, field{name: "column", text: cellOf(m.value)})
 		} else {
 			r = append(r, field{name: prefix + m.key, text: cellOf(m.value)})
 		}

@@ -8,8 +8,13 @@ import (
 	"strings"
 )
 
-// How many rows are looked at to find the header and the delimiter.
-const sampleRows = 250
+// How much is looked at to find the header and the delimiter.
+const (
+	sampleRows  = 250
+	sampleCells = 30_000
+)
+
+const maxLine = 1 << 20 // bytes
 
 // A layout says where a table's header and rows are.
 type layout struct {
@@ -55,7 +60,7 @@ func (l *layout) reachesNumbers(r row) bool {
 
 // sample returns the first rows from a line on, up to the next table.
 func sample(src source, from int) (rows []row) {
-	start, seen, gap, kept := 0, false, false, 0
+	start, seen, gap, kept, cells := 0, false, false, 0, 0
 	src(from, func(r row) bool {
 		switch {
 		case r.decoration():
@@ -78,11 +83,11 @@ func sample(src source, from int) (rows []row) {
 				start, seen = len(rows), false
 			}
 			seen, gap = seen || number, false
-			kept++
+			kept, cells = kept+1, cells+len(r.cells)
 		}
 		r.cells = slices.Clone(r.cells)
 		rows = append(rows, r)
-		return kept < sampleRows
+		return kept < sampleRows && cells < sampleCells
 	})
 	return rows
 }
@@ -216,6 +221,12 @@ var sepLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
 
 // delimited reads text whose cells are separated by a character or by spaces.
 func (r *reader) delimited(text string) (*table, error) {
+	line := 0
+	for s := range strings.Lines(text) {
+		if line++; len(s) > maxLine {
+			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", line, maxLine>>20)
+		}
+	}
 	delimiters, from := []rune{'\t', ';', ',', '|', ' '}, 1
 	if m := sepLine.FindStringSubmatch(text); m != nil && m[1] != `"` && m[1] != "#" && m[1] != "\ufffd" {
 		delimiters, from = []rune(m[1]), 2

@@ -29,6 +29,9 @@ type number struct {
 // marked reports whether the value depends on the decimal mark.
 func (n number) marked() bool { return strings.ContainsAny(n.digits, ".,") }
 
+// The limit on a number with marks or a unit, in bytes.
+const longestNumber = 100
+
 // Spaces and apostrophes that group thousands.
 const groupMarks = " \u00a0\u202f\u2009'’"
 
@@ -91,8 +94,19 @@ func mayBeNumber(first byte) bool {
 // scan reads a cell as a number in any notation, with any unit. Units may be
 // nil, and otherwise remembers those seen.
 func scan(s string, units map[string]unit.Unit) (number, bool) {
-	if s == "" || !mayBeNumber(s[0]) {
+	if s == "" || len(s) > longestNumber || !mayBeNumber(s[0]) {
 		return number{}, false
+	}
+	// The patterns are slow, and whole files have decimal commas.
+	if i := strings.IndexByte(s, ','); i >= 0 && i < len(s)-1 {
+		dotted := []byte(s)
+		dotted[i] = '.'
+		if ok, _ := plain(dotted); ok {
+			if plainNotation(dotted, false) == either {
+				return number{digits: s, valid: either}, true
+			}
+			return number{digits: s, valid: comma}, true
+		}
 	}
 	if word := strings.ToLower(strings.TrimLeft(s, "+-")); (word == "inf" || word == "infinity") && len(s)-len(word) < 2 {
 		return number{digits: s, valid: either}, true

@@ -101,10 +101,12 @@ func (t *table) put(line int, fields []field) error {
 	if t.index == nil {
 		t.index = map[string]*column{}
 	}
+	repeats := map[string]int{}
 	for _, f := range fields {
 		name := f.name
-		for n := 2; t.index[name] != nil && len(t.index[name].ends) > t.rows(); n++ {
-			name = numbered(f.name, n)
+		for t.index[name] != nil && len(t.index[name].ends) > t.rows() {
+			repeats[f.name]++
+			name = numbered(f.name, repeats[f.name]+1)
 		}
 		c := t.index[name]
 		if c == nil {

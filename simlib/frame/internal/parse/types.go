@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -123,13 +124,14 @@ func (r *reader) typed(t *table) ([]series.Series, error) {
 	surveys := make([]*survey, len(t.columns))
 	var proven notation // the decimal marks that some column leaves no doubt of
 	for j, c := range t.columns {
+		c.name = cmp.Or(c.name, fmt.Sprintf("column_%d", j+1))
 		s := r.survey(c)
 		if surveys[j] = s; s.numeric() && s.valid != either {
 			proven |= s.valid
 		}
 	}
 	out := make([]series.Series, len(surveys))
-	taken := map[string]bool{}
+	taken := map[string]int{} // how often each name was wanted
 	for j, s := range surveys {
 		col, err := r.series(t, s, proven)
 		if err != nil && s.kind == label {
@@ -140,13 +142,14 @@ func (r *reader) typed(t *table) ([]series.Series, error) {
 			return nil, err
 		}
 		name := col.Name
-		for n := 2; taken[col.Name]; n++ {
-			col.Name = numbered(name, n)
+		for taken[col.Name] > 0 {
+			taken[name]++
+			col.Name = numbered(name, taken[name])
 		}
 		if col.Name != name {
 			r.notef("another column named %s is now %s", quote(name), quote(col.Name))
 		}
-		out[j], taken[col.Name] = col, true
+		out[j], taken[col.Name] = col, 1
 		s.text, s.ends = nil, nil
 	}
 	return out, nil
@@ -250,7 +253,7 @@ func (s *survey) values(t *table, name string, mark notation, u unit.Unit) (seri
 		ok, whole := plain(cell)
 		if s.isMarker(cell) {
 			ok = false
-		} else if !ok || mark == comma {
+		} else if !ok || mark == comma && !whole {
 			var n number
 			if n, ok = s.scan(cell); ok {
 				cell = []byte(n.canonical(mark))
@@ -284,8 +287,12 @@ func (s *survey) values(t *table, name string, mark notation, u unit.Unit) (seri
 // fraction reports whether any number is written as other than a whole one.
 func (s *survey) fraction(mark notation) bool {
 	for i := range s.ends {
-		if _, whole := plain(s.cell(i)); whole || s.isMarker(s.cell(i)) {
+		ok, whole := plain(s.cell(i))
+		if whole || s.isMarker(s.cell(i)) {
 			continue
+		}
+		if ok && mark == point {
+			return true
 		}
 		if n, ok := s.scan(s.cell(i)); ok {
 			if _, whole := plain(n.canonical(mark)); !whole {
