@@ -3,6 +3,8 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -67,6 +69,9 @@ func newExtent() extent {
 
 func (s *span) empty() bool { return s.from > s.to }
 
+// flat reports whether the ends are too close to tell apart.
+func (s *span) flat() bool { return s.to-s.from <= 1e-12*math.Abs(s.to)+tiny*1e-3 }
+
 func (s *span) include(v float64) { s.from, s.to = min(s.from, v), max(s.to, v) }
 
 // observe includes a value of the data, which also has a say in the ticks.
@@ -109,7 +114,7 @@ func (a *axis) ends(e extent) span {
 		from, to = math.Log(from), math.Log(to)
 	}
 	margin := 0.04 * (to - from)
-	flat := s.to-s.from <= 1e-12*math.Abs(s.to)+tiny*1e-3
+	flat := s.flat()
 	if flat {
 		if margin = 0.1 * math.Abs(to); a.log || margin < tiny {
 			margin = 1
@@ -153,19 +158,26 @@ func (a *axis) apply(to *plot.Axis, e extent, room vg.Length, across bool) {
 	}
 }
 
-// nameTicks labels the categories, on a slant if they do not fit side by side.
+// nameTicks labels the categories, on several lines or on a slant if they do not fit.
 // Where even that is too tight, it labels every second or third, and so on.
 func (a *axis) nameTicks(to *plot.Axis, room vg.Length, across bool) {
 	pitch := room / vg.Length(to.Max-to.Min)
-	var widest vg.Length
-	for _, name := range a.categories {
-		widest = max(widest, smallWidth(shorten(name)))
+	var widest, widestFolded vg.Length
+	var labels, folded []string
+	for i, name := range a.categories {
+		labels = append(labels, shorten(name))
+		if widest = max(widest, smallWidth(labels[i])); across && !a.cells {
+			folded = append(folded, wrap(labels[i], smallSize, pitch-4))
+			widestFolded = max(widestFolded, smallWidth(folded[i]))
+		}
 	}
 	need := vg.Length(smallSize)
 	switch {
 	case !across:
 	case widest+4 <= pitch || a.cells && widest < 40:
 		need = widest + 4
+	case !a.cells && widestFolded+4 <= pitch && !slices.ContainsFunc(folded, func(s string) bool { return strings.HasSuffix(s, "…") }):
+		labels = folded
 	default:
 		to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
 		if pitch < 1.4*smallSize {
@@ -176,9 +188,13 @@ func (a *axis) nameTicks(to *plot.Axis, room vg.Length, across bool) {
 	if a.cells {
 		need += 5
 	}
+	stride := int(min(max(math.Ceil(float64(need/pitch)), 1), maxCells))
+	if stride > 5 {
+		stride = (stride + 4) / 5 * 5
+	}
 	var ticks plot.ConstantTicks
-	for i := 0; i < len(a.categories); i += max(int(math.Ceil(float64(need/pitch))), 1) {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(a.categories[i])})
+	for i := 0; i < len(labels); i += stride {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: labels[i]})
 	}
 	to.Tick.Marker = ticks
 }

@@ -9,7 +9,7 @@ import (
 
 func (t *table) boxes(g group) {
 	var boxes, whiskers, outliers layer
-	t.left.missing += t.byX(g, func(x float64, ys []float64) {
+	t.scene.left.missing += t.byX(g, func(x float64, ys []float64) {
 		if len(ys) == 0 {
 			return
 		}
@@ -53,7 +53,7 @@ func (t *table) histogram() error {
 			if v := t.x[i]; a.shows(v) {
 				values[pool(g)] = append(values[pool(g)], v)
 			} else if !a.holds(v) {
-				t.left.count(&g.template, v)
+				t.scene.left.count(&g.template, v)
 			}
 		}
 	}
@@ -73,7 +73,7 @@ func (t *table) histogram() error {
 			}
 		}
 		t.emit(g, barMark, func(l *layer) {
-			l.grounded, l.translucent = true, g.slots > 1
+			l.grounded, l.binned, l.translucent = true, true, g.slots > 1
 			for k, n := range counts {
 				if n > 0 {
 					l.x, l.right = append(l.x, e[k]), append(l.right, e[k+1])

@@ -34,7 +34,6 @@ type table struct {
 	low, high []float64
 	groups    []group
 	repeats   int // the most rows that were drawn as one
-	left      omissions
 }
 
 // expand turns the dataframe into the scene's panels and layers.
@@ -65,7 +64,6 @@ func (src *source) expand(c *Chart, s *scene) error {
 	} else if err = t.read(facets.split(all), c.layers); err == nil {
 		err = t.draw()
 	}
-	s.warnings = append(s.warnings, t.left.messages()...)
 	return err
 }
 
@@ -208,7 +206,7 @@ func (t *table) series(g group) error {
 				m.most, t.source.x)
 		} else if m.most > 1 {
 			x, y, low, high, t.repeats = m.x, m.y, m.low, m.high, max(t.repeats, m.most)
-			t.left.missing += m.missing
+			t.scene.left.missing += m.missing
 		}
 	}
 	interval := errorMark

@@ -104,8 +104,14 @@ func gallery() map[string]saver {
 		"longline":   chart.New().Line("", cloudX, cloudY).VLine("restart", 1e6),
 		"manyseries": many,
 		"custom":     chart.New().Add("", polygon).Key("compute", chart.Color(0)).YCategories("node 0", "node 1").XLabel("time (s)"),
+		"folded": chart.Box(dataframe.New(texts("kernel", "matrix multiply, shared memory", "matrix add, uncoalesced", "dot product", "vector add"),
+			floats("time_s", 3, 2, 1, 1)), "kernel", "time_s").Title("A title that is far too long to stand on one line of a chart of the default size, so that it folds"),
+		"steps":      chart.New().Line("queued", []float64{0, 1, 3, 4, 9}, []float64{0, 3, 1, 2, 0}, chart.Steps()).Columns("time_h", "jobs"),
+		"heatfacets": chart.HeatMap(once, "n", "block", "time_ms").Facet("device").LogColor(),
+		"free":       chart.Bar(where(once, "block", 16), "device", "time_ms").By("device").Facet("n").FreeAxes(),
+		"narrowlog":  chart.New().Points("", []float64{900, 1500, 3000}, []float64{2e-7, 9e-7, 6e-6}).LogLog(),
 		"slanted": chart.Bar(dataframe.New(texts("kernel", "matrix multiply, shared", "matrix add, uncoalesced", "dot product", "vector add", "subsequence maximum"),
-			floats("cpu_time_s", 3, 2, 1, -1, 4), floats("gpu_time_ms", 500, 900, 1200, 300, 2000)), "kernel", "cpu_time_s", "gpu_time_ms"),
+			floats("cpu_time_s", 3, 2, 1, -1, 4), floats("gpu_time_ms", 500, 900, 1200, 300, 2000)), "kernel", "cpu_time_s", "gpu_time_ms").Size(4, 3),
 	}
 }
 

@@ -62,7 +62,7 @@ func (t *table) heatMap(panels [][]int, log bool) error {
 		}
 		h := &heat{len(x.names), len(y.names), slices.Repeat([]float64{math.NaN()}, len(x.names)*len(y.names)), bars[len(bars)-1]}
 		g := group{panel: p, rows: rows, y: z}
-		t.left.missing += t.byX(g, func(cell float64, zs []float64) {
+		t.scene.left.missing += t.byX(g, func(cell float64, zs []float64) {
 			if len(zs) == 0 {
 				return
 			}
@@ -71,7 +71,7 @@ func (t *table) heatMap(panels [][]int, log bool) error {
 				h.z[int(cell)] = v
 				h.scale.include(v)
 			} else {
-				t.left.count(&g.template, v)
+				t.scene.left.count(&g.template, v)
 			}
 		})
 		t.emit(g, heatMark, func(l *layer) { l.heat = h })
@@ -80,7 +80,7 @@ func (t *table) heatMap(panels [][]int, log bool) error {
 		if bar.empty() {
 			return fmt.Errorf("the column %q has no value that the colour scale can show", t.z)
 		}
-		if bar.to-bar.from <= 1e-12*math.Abs(bar.to) {
+		if bar.flat() {
 			bar.span = bar.ends(extent{span: bar.span, custom: newExtent().custom})
 		}
 		if bar.label = unit.Label(t.z); t.repeats > 1 {

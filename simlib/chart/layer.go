@@ -37,6 +37,7 @@ type layer struct {
 	low, high []float64
 	grounded  bool // the bars rise from zero, or from the bottom of a log axis
 	rank      int  // layers of higher rank take their colours first
+	binned    bool // the bars touch
 	text      string
 	f         func(float64) float64 // sampled into x and y when the axis is known
 	plotter   plot.Plotter

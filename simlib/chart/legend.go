@@ -89,6 +89,20 @@ func (g *legend) spread(width vg.Length) {
 	}
 }
 
+// A backdrop is what a legend may cover. It is hidden while the legend looks for room.
+type backdrop struct {
+	plotters []plot.Plotter
+	hidden   bool
+}
+
+func (b *backdrop) Plot(c draw.Canvas, p *plot.Plot) {
+	for _, plotter := range b.plotters {
+		if !b.hidden {
+			plotter.Plot(c, p)
+		}
+	}
+}
+
 // settle finds a place that hides nothing: within the axes if the plot, drawn at
 // this size, leaves room there, and otherwise outside them.
 func (g *legend) settle(p *plot.Plot, size vg.Point) {

@@ -117,6 +117,9 @@ const (
 )
 
 func (l *layer) drawBar(v view, outline []vg.Point) {
+	if gap := (vg.Point{X: 0.3}); l.binned && outline[2].X-outline[0].X > 4 {
+		outline = corners(outline[0].Add(gap), outline[2].Sub(gap))
+	}
 	switch {
 	case l.mark == boxMark && outline[0].Y == outline[2].Y: // the median
 		v.stroke(draw.LineStyle{Color: l.color, Width: 1.8}, outline[:2]...)
@@ -133,9 +136,6 @@ func (l *layer) drawBar(v view, outline []vg.Point) {
 func (l *layer) drawErrorBars(v view) {
 	lows, highs := l.bounds(v, 0, len(l.x))
 	for i, low := range lows {
-		if math.IsNaN(float64(low.Y)) {
-			continue
-		}
 		v.stroke(l.thinStyle(), low, highs[i])
 		if len(lows) <= manyMarkers {
 			for _, end := range []vg.Point{low, highs[i]} {
@@ -217,16 +217,27 @@ func (l *layer) drawLine(v view) {
 		}
 		if len(points) > longLine {
 			points = extremes(points)
-			style.Width = thinWidth
 		}
-		// The rasteriser's time grows with the square of a jagged path's length.
-		const piece = 16
-		for len(points) > longLine/2 && style.Dashes == nil {
-			v.stroke(style, points[:piece+2]...)
-			points = points[piece:]
+		if len(points) > longLine/4 && travel(points) > 20*v.size.Y {
+			style.Width, style.Dashes = thinWidth, nil
+			// The rasteriser's time grows with the square of a jagged path's length.
+			for ; len(points) > piece+2; points = points[piece:] {
+				v.stroke(style, points[:piece+2]...)
+			}
 		}
 		v.stroke(style, points...)
 	}
+}
+
+// piece is the number of segments of a jagged line that are drawn at a time.
+const piece = 16
+
+// travel returns how far a line moves up and down.
+func travel(points []vg.Point) (sum vg.Length) {
+	for i := 1; i < len(points); i++ {
+		sum += max(points[i].Y-points[i-1].Y, points[i-1].Y-points[i].Y)
+	}
+	return sum
 }
 
 // extremes keeps the first, lowest, highest and last point of each column, which

@@ -20,6 +20,7 @@ type scene struct {
 	x, y     axis
 	panels   []panel
 	free     bool // each panel has axes of its own
+	left     omissions
 	warnings []string
 	notes    []string // what the reader needs to know to read the chart
 }
@@ -40,10 +41,9 @@ func (c *Chart) scene() (*scene, error) {
 	if err := cmp.Or(s.x.check("x"), s.y.check("y"), s.distribute(c.layers), s.colour()); err != nil {
 		return nil, err
 	}
-	var left omissions
 	for i := range s.panels {
 		for j := range s.panels[i].layers {
-			if err := s.clean(&s.panels[i].layers[j], &left); err != nil {
+			if err := s.clean(&s.panels[i].layers[j]); err != nil {
 				return nil, err
 			}
 		}
@@ -59,11 +59,25 @@ func (c *Chart) scene() (*scene, error) {
 		}
 	}
 	s.measure()
-	s.warnings = append(s.warnings, left.messages()...)
+	s.warnings = append(s.warnings, s.left.messages()...)
+	if lacking := unprintable(append(s.texts(), c.title)...); lacking != nil {
+		s.warnings = append(s.warnings, fmt.Sprintf("the font lacks the characters %q, which show as boxes: it has Latin, Greek and Cyrillic", string(lacking)))
+	}
 	if !slices.ContainsFunc(s.panels, func(p panel) bool { return len(p.layers) > 0 }) {
 		return nil, errors.New("there is nothing to draw: add a layer, such as Points or Line")
 	}
 	return s, nil
+}
+
+func (s *scene) texts() []string {
+	texts := slices.Concat(s.x.categories, s.y.categories, []string{s.x.label, s.y.label})
+	for _, p := range s.panels {
+		texts = append(texts, p.title)
+		for _, l := range p.layers {
+			texts = append(texts, l.label, l.text)
+		}
+	}
+	return texts
 }
 
 // distribute adds the user's layers to the panels.
@@ -167,12 +181,13 @@ func count(n int, noun string) string {
 
 // clean replaces a layer's values by those that can be drawn, in order of x. In a
 // line or band, NaN marks where one was left out.
-func (s *scene) clean(l *layer, left *omissions) error {
+func (s *scene) clean(l *layer) error {
+	left := &s.left
 	switch l.mark {
 	case hLineMark, vLineMark, textMark:
 		if l.x != nil && !s.x.holds(l.x[0]) || l.y != nil && !s.y.holds(l.y[0]) {
 			left.count(l, slices.Concat(l.x, l.y)...)
-			*l = layer{mark: customMark, plotter: &grid{}}
+			*l = layer{mark: keyMark} // which, with no name, draws nothing
 		}
 		return nil
 	case shadeMark, heatMark, customMark, keyMark:

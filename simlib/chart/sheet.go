@@ -64,6 +64,13 @@ func (c *Chart) sheet(size vg.Point) (sh *sheet, err error) {
 	return sh, sh.checkRoom()
 }
 
+// shows reports whether a legend is wanted, and says more than the x axis does.
+func (c *Chart) shows(g *legend) bool {
+	src := c.source
+	repeatsAxis := src != nil && src.by == src.x && len(src.ys) == 1 && len(c.layers) == 0
+	return !c.noLegend && len(g.entries) > 0 && !repeatsAxis
+}
+
 func (c *Chart) layOut(sh *sheet, s *scene) {
 	free := sh.size == vg.Point{}
 	if free {
@@ -78,16 +85,15 @@ func (c *Chart) layOut(sh *sheet, s *scene) {
 	}
 	inner := sh.size.Sub(vg.Point{X: 2 * pageMargin, Y: 2 * pageMargin})
 	s.panels[0].title = c.title
-	p, lines := c.plot(s, &s.panels[0], inner)
+	p, back := c.plot(s, &s.panels[0], inner)
 	sh.plots = []*plot.Plot{p}
 	g := newLegend(s.panels[0].layers)
-	if c.noLegend || len(g.entries) == 0 || c.source != nil && c.source.by == c.source.x && len(c.layers) == 0 && len(c.source.ys) == 1 {
+	if !c.shows(g) {
 		return
 	}
-	shown := *lines
-	*lines = grid{}
+	back.hidden = true
 	g.settle(p, inner)
-	if *lines = shown; g.place != within { // the axes have less room, so their ticks are chosen again
+	if back.hidden = false; g.place != within { // the axes have less room, so their ticks are chosen again
 		if g.place == beside {
 			inner.X -= g.size().X + legendGap
 		} else if free {
@@ -114,7 +120,7 @@ func (c *Chart) layOutFacets(sh *sheet, s *scene) {
 	for _, p := range s.panels {
 		layers = append(layers, p.layers)
 	}
-	if g := newLegend(layers...); !c.noLegend && len(g.entries) > 0 {
+	if g := newLegend(layers...); c.shows(g) {
 		g.spread(sh.size.X - 2*pageMargin)
 		order := func(e entry) int { return e.samples[0].rank }
 		slices.SortStableFunc(g.entries, func(a, b entry) int { return order(b) - order(a) })
@@ -152,21 +158,24 @@ func (c *Chart) axes(s *scene) (across, up *axis) {
 }
 
 // plot makes a panel's gonum plot, with ticks that suit its size.
-func (c *Chart) plot(s *scene, pn *panel, size vg.Point) (*plot.Plot, *grid) {
+func (c *Chart) plot(s *scene, pn *panel, size vg.Point) (*plot.Plot, *backdrop) {
 	p := plainPlot()
 	p.Title.Text = wrap(pn.title, titleSize, size.X)
 	across, up := c.axes(s)
-	lines := &grid{x: across.categories == nil, y: up.categories == nil}
-	p.Add(lines)
+	back := &backdrop{plotters: []plot.Plotter{&grid{x: across.categories == nil, y: up.categories == nil}}}
+	p.Add(back)
 	layers := slices.Clone(pn.layers)
 	slices.SortStableFunc(layers, func(a, b layer) int { return int(a.mark - b.mark) })
 	for _, l := range layers {
-		if l.mark == customMark {
+		switch l.mark {
+		case shadeMark:
+			back.plotters = append(back.plotters, &layerPlotter{l, c.horizontal})
+		case customMark:
 			p.Add(l.plotter)
-			continue
-		}
-		if p.Add(&layerPlotter{l, c.horizontal}); l.heat != nil {
-			p.Add(l.heat.scale)
+		case heatMark:
+			p.Add(&layerPlotter{l, c.horizontal}, l.heat.scale)
+		default:
+			p.Add(&layerPlotter{l, c.horizontal})
 		}
 	}
 	acrossExtent, upExtent := pn.x, pn.y
@@ -185,7 +194,7 @@ func (c *Chart) plot(s *scene, pn *panel, size vg.Point) (*plot.Plot, *grid) {
 	if c.horizontal && up.categories != nil { // names read from the top down
 		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	}
-	return p, lines
+	return p, back
 }
 
 // body returns the part of the page that holds the plots.

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -40,6 +41,9 @@ func (t typesetter) Box(s string, f font.Font) (width, height, depth vg.Length) 
 }
 
 func (t typesetter) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
+	if extra := len(t.Lines(s)) - 1; style.Rotation == 0 { // gonum sets lines closer than it measures them: keep the top in place
+		at.Y += vg.Length(extra) * (t.Extents(style.Font).Height - style.Font.Size)
+	}
 	t.Plain.Draw(scriptCanvas{c, vg.Length(style.XAlign)}, s, style, at)
 }
 
@@ -108,6 +112,22 @@ func textWidth(face font.Face, s string) (width vg.Length) {
 		width += f.Width(r.text)
 	}
 	return width
+}
+
+// unprintable returns the first few characters of some texts that the font lacks.
+func unprintable(texts ...string) (lacking []rune) {
+	face := plainText.Fonts.Lookup(sans, labelSize).Face
+	for _, s := range texts {
+		for _, r := range s {
+			if unicode.IsControl(r) || slices.Contains(superscripts, r) || slices.Contains(subscripts, r) {
+				continue
+			}
+			if glyph, _ := face.GlyphIndex(nil, r); glyph == 0 && len(lacking) < 10 && !slices.Contains(lacking, r) {
+				lacking = append(lacking, r)
+			}
+		}
+	}
+	return lacking
 }
 
 // smallWidth returns the width of a tick's or a legend's label.

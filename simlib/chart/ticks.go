@@ -19,7 +19,7 @@ type ticker struct {
 }
 
 func (t ticker) Ticks(from, to float64) []plot.Tick {
-	if !(from < to) || math.IsInf(to-from, 0) {
+	if !(to-from > tiny*tiny) || math.IsInf(to-from, 0) { // a narrower range has no step that a float64 can hold
 		return nil
 	}
 	switch {
@@ -144,12 +144,16 @@ func (t ticker) powers(base int, from, to float64) []plot.Tick {
 	inFull := base == 10 && first >= -3 && last <= 4 || base == 2 && first >= -3 && last <= 16
 	for stride := 1; ; stride++ {
 		var ticks []plot.Tick
+		origin := 0 // of the labelled powers, unless that would leave a single label
+		if last-first < 2*stride {
+			origin = first
+		}
 		for e := first - 1; e <= last; e++ {
-			v := math.Pow(b, float64(e))
-			if e >= first && (e%stride == 0 || last-first < 40) {
+			v, labelled := math.Pow(b, float64(e)), (e-origin)%stride == 0
+			if e >= first && (labelled || last-first < 40) {
 				tick := plot.Tick{Value: min(max(v, from), to)}
 				switch {
-				case e%stride != 0:
+				case !labelled:
 				case inFull:
 					tick.Label = strconv.FormatFloat(v, 'f', -1, 64)
 				default:
