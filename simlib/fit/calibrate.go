@@ -17,6 +17,9 @@ func Calibrate(ctx context.Context, d Data, m Model, s *Settings) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
+	if settings.Method.profile != nil && settings.Loss == Relative {
+		settings.Loss = MeanRelative
+	}
 	p, err := newProblem(ctx, d, m, settings)
 	if err != nil {
 		return nil, err
@@ -24,13 +27,20 @@ func Calibrate(ctx context.Context, d Data, m Model, s *Settings) (*Result, erro
 	if err := p.enoughData(); err != nil {
 		return nil, err
 	}
-	p.ctx, p.bar = display.Progress(ctx, "Calibrating, runs of the model", 0)
+	total, err := p.plan()
+	if err != nil {
+		return nil, err
+	}
+	p.ctx, p.bar = display.Progress(ctx, "Calibrating, runs of the model", total)
 	defer p.bar.Done()
-	return p.conclude(p.minimise())
+	if settings.Method.profile != nil {
+		return p.conclude(p.followProfile(), nil)
+	}
+	return p.conclude(p.minimise(), nil)
 }
 
 // conclude turns the best trial into a result.
-func (p *problem) conclude(t trial) (*Result, error) {
+func (p *problem) conclude(t trial, aside []int) (*Result, error) {
 	switch {
 	case p.err != nil:
 		return nil, p.err
@@ -39,31 +49,10 @@ func (p *problem) conclude(t trial) (*Result, error) {
 	case !t.ok():
 		return nil, errors.New("fit: the model's values are too large to compare with the data; give its constants starts or bounds")
 	}
-	r := p.result(t)
+	r := p.result(t, aside)
 	if p.err != nil {
 		return nil, p.err
 	}
 	return r, nil
 }
 
-func (p *problem) result(t trial) *Result {
-	r := &Result{Name: p.spec.Name, Model: p.model, Data: p.data, Loss: p.settings.Loss, Level: p.settings.Level, Runs: p.runs, binding: p.binding, values: t.c}
-	r.fitted = make([]float64, len(p.data.Y))
-	for k, rows := range p.repeats {
-		for _, i := range rows {
-			r.fitted[i] = t.f[k]
-		}
-	}
-	r.MeanError, r.WorstError = relativeErrors(r.fitted, p.data.Y)
-	for j, c := range p.constants {
-		c.Value = t.c[j]
-		r.Constants = append(r.Constants, Estimate{Constant: c})
-	}
-	if f, ok := p.model.(*formula); ok {
-		r.Formula = f.filled(t.c)
-	}
-	if p.exhausted() {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("The search stopped at its limit of %d runs, so better constants may exist. Raise MaxRuns, or start again from this result.", p.limit))
-	}
-	return r
-}

@@ -19,6 +19,7 @@ type problem struct {
 	bar      *display.Bar
 	settings Settings
 	data     Data
+	searched bool // Search chose the model
 
 	constants []Constant
 	free      []int       // the constants that the fit adjusts
@@ -168,6 +169,17 @@ func (p *problem) scored(t trial) trial {
 		}
 	}
 	return t
+}
+
+// byRow spreads the values at the points over their rows.
+func (p *problem) byRow(f []float64) []float64 {
+	values := make([]float64, len(p.data.Y))
+	for k, rows := range p.repeats {
+		for _, i := range rows {
+			values[i] = f[k]
+		}
+	}
+	return values
 }
 
 // residuals returns the weighted residual of each row.

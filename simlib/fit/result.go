@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -16,11 +15,27 @@ type Result struct {
 	Formula string
 	// Constants are in the model's order, and in the model's own units.
 	Constants []Estimate
+	// Combinations are what the data fix of the constants that are Combined.
+	Combinations []Combination
+	// Candidates are the best formulas that [Search] tried, the chosen one first.
+	Candidates []Candidate
+
 	// MeanError and WorstError are of |modelled/measured − 1| over the rows.
 	MeanError, WorstError float64
+	// RMSError is the root of the mean of (modelled − measured)², in the measured
+	// column's unit.
+	RMSError float64
+	// HeldOutError is the mean error at each point when the other points fix the
+	// constants. ExtrapolationError is the mean error at the larger inputs when
+	// the smaller ones do. Both come from the model's slopes, which is exact for
+	// a sum of terms but holds stepped constants still; [CrossValidate] fits
+	// afresh. Each is +Inf if there are too few points to tell.
+	HeldOutError, ExtrapolationError float64
+	// Outliers are the rows of Data, from 0, that lie far from the model.
+	Outliers []int
 	// Warnings say in plain words what to doubt, and what would mend it.
 	Warnings []string
-	// Runs counts how often the model was run over the data.
+	// Runs counts how often the model was run over the data, intervals included.
 	Runs int
 
 	Model Model
@@ -28,14 +43,51 @@ type Result struct {
 	Loss  Loss
 	Level float64 // of all the intervals
 
-	binding *binding
-	values  []float64 // of the constants
-	fitted  []float64 // the model's value for each row
+	binding  *binding
+	settings Settings
+	values   []float64 // of the constants
+	fitted   []float64 // the model's value for each row
+	spans    []gap     // the measured range of each input
+	doubt    uncertainty
 }
 
 // An Estimate is a constant after a fit, with Value set to the best value.
 type Estimate struct {
 	Constant
+	// Low and High are the ends of its interval, at the result's Level.
+	Low, High float64
+	// Sensitivity is the largest change in a modelled value, in percent, when
+	// this constant changes by 1%. It is 0 for a fixed constant.
+	Sensitivity float64
+	Status      Status
+}
+
+// A Status says how much the data tell about a constant.
+type Status int
+
+const (
+	// Determined means that the data fix its sign and size.
+	Determined Status = iota
+	// Undetermined means that its interval holds zero, or spans more than a factor of 4.
+	Undetermined
+	// NoEffect means that near its value it changes no modelled point.
+	NoEffect
+	// Combined means that it matters only together with others.
+	Combined
+	// AtBound means that the fit would take it beyond its Min or Max.
+	AtBound
+	// Fixed means that the fit did not adjust it.
+	Fixed
+)
+
+var statusNames = []string{"determined", "undetermined", "no effect", "only in combination", "at its bound", "fixed"}
+
+// String names the status.
+func (s Status) String() string {
+	if s < 0 || int(s) >= len(statusNames) {
+		return fmt.Sprintf("Status(%d)", int(s))
+	}
+	return statusNames[s]
 }
 
 // Values returns the fitted constants by name.
@@ -47,29 +99,22 @@ func (r *Result) Values() map[string]float64 {
 	return values
 }
 
-// Predict returns the model's value at the inputs x, which are in the order and
-// the units of the columns given to [From]. So is the value. Predict panics on
-// the wrong number of inputs, and where the model has no value.
-func (r *Result) Predict(x ...float64) float64 {
-	y, err := r.predict(context.Background(), r.values, x)
-	if err != nil {
-		panic(err)
+// Constant returns the estimate of the named constant.
+func (r *Result) Constant(name string) (Estimate, error) {
+	j := slices.IndexFunc(r.Constants, func(e Estimate) bool { return e.Name == name })
+	if j < 0 {
+		return Estimate{}, fmt.Errorf("fit: there is no constant %q; the constants are %q", name, constantNames(r.binding.spec.Constants))
 	}
-	return y
+	return r.Constants[j], nil
 }
 
-func (r *Result) predict(ctx context.Context, c, x []float64) (float64, error) {
-	if len(x) != len(r.Data.XNames) {
-		return 0, fmt.Errorf("fit: got %s, but the model takes %d: %s", count(len(x), "input"), len(r.Data.XNames), list(r.Data.XNames))
+func (d Data) spans() []gap {
+	spans := make([]gap, len(d.XNames))
+	for j := range spans {
+		values := d.input(j)
+		spans[j] = gap{slices.Min(values), slices.Max(values)}
 	}
-	if j := slices.IndexFunc(x, func(v float64) bool { return !finite(v) }); j >= 0 {
-		return 0, fmt.Errorf("fit: input %s is %v; give a finite number", r.Data.XNames[j], x[j])
-	}
-	y, err := r.binding.eval(ctx, c, x, r.binding.scratch())
-	if err != nil {
-		return 0, fmt.Errorf("fit: the model has no value at %s: %w", r.Data.describe(x), err)
-	}
-	return y, nil
+	return spans
 }
 
 func relativeErrors(modelled, measured []float64) (mean, worst float64) {

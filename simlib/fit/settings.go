@@ -24,6 +24,13 @@ type Settings struct {
 	// values, and the fit ends no worse than there.
 	Start *Result
 
+	// Method replaces the default search for constants with [Grid] or [Staged].
+	Method Method
+
+	// MaxTerms limits the terms in a formula from [Search], at most 8. The default
+	// is 4 for one input, and up to 6 for more.
+	MaxTerms int
+
 	// MaxRuns limits how often the model is run over the data in search of the
 	// best constants. The default is 2,000 for each free constant, which a fit
 	// rarely needs.
@@ -46,6 +53,8 @@ func (s *Settings) withDefaults() (Settings, error) {
 		return t, fmt.Errorf("fit: %v is not a loss; use one such as fit.Relative or fit.Robust", t.Loss)
 	case !(t.Level >= 0 && t.Level < 1):
 		return t, fmt.Errorf("fit: Level is %v; give a fraction between 0 and 1, such as 0.9", t.Level)
+	case t.MaxTerms < 0 || t.MaxTerms > maxParts:
+		return t, fmt.Errorf("fit: MaxTerms is %d; give 1 to %d, or 0 for the default", t.MaxTerms, maxParts)
 	case t.MaxRuns < 0 || t.Workers < 0:
 		return t, fmt.Errorf("fit: MaxRuns is %d and Workers is %d; neither can be negative, and 0 means the default", t.MaxRuns, t.Workers)
 	}
@@ -64,6 +73,11 @@ func (s Settings) constants(spec Spec) ([]Constant, error) {
 	for _, name := range append(constantNames(s.Constants), slices.Sorted(maps.Keys(s.Fix))...) {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("fit: the settings name the constant %q, but the model's constants are %q", name, names)
+		}
+	}
+	if s.Method.profile != nil {
+		if err := s.Method.profile.impose(constants); err != nil {
+			return nil, err
 		}
 	}
 	for _, c := range s.Constants {
