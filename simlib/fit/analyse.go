@@ -127,11 +127,15 @@ func orElse(t, fallback trial) trial {
 // condense merges the repeats of each point.
 func (a *analysis) condense() {
 	t := tangent{points: a.points}
+	typical := a.data.Medians().Y
 	t.toError = func(k int, r float64) float64 {
+		// The tangent knows no bounds, so it may promise more than the fit achieved.
+		y := typical[k]
+		own := math.Abs(a.best.f[k]/y - 1)
 		if a.loss == Absolute {
-			return math.Abs(r) * a.scale / a.data.Y[a.repeats[k][0]]
+			return max(math.Abs(r)*a.scale/y, own)
 		}
-		return math.Abs(math.Expm1(min(r, 50)))
+		return max(math.Abs(math.Expm1(min(r, 50))), own)
 	}
 	for k, rows := range a.repeats {
 		var weight, sum float64
@@ -227,7 +231,8 @@ func (a *analysis) margin(k int) float64 {
 // is significantly worse, with the smooth constants following it.
 func (a *analysis) profile(j int) {
 	c, from := a.constants[j], a.centre.c[j]
-	allowed := a.follow(a.centre, a.slopes).cost + a.doubt.Quantile*a.doubt.Quantile*a.variance/float64(len(a.data.Y))
+	slopes := a.slopesAtCentre()
+	allowed := a.follow(a.centre, slopes).cost + a.doubt.Quantile*a.doubt.Quantile*a.variance/float64(len(a.data.Y))
 	reach := math.Log(1e9)
 	if c.Integer {
 		reach = math.Log(1e3) // a count may size an array
@@ -247,7 +252,7 @@ func (a *analysis) profile(j int) {
 		fits := func(z float64) bool {
 			v := value(z)
 			if _, seen := accepted[v]; !seen {
-				u := a.follow(a.run(with(a.centre.c, j, v))[0], a.slopes)
+				u := a.follow(a.run(with(a.centre.c, j, v))[0], slopes)
 				if accepted[v] = u.cost <= allowed; accepted[v] {
 					sets[side] = u.c
 				}
@@ -270,6 +275,19 @@ func (a *analysis) profile(j int) {
 	a.doubt.Edges = append(a.doubt.Edges, sets)
 }
 
+// slopesAtCentre carries the slopes over from the best trial. On a log scale a slope
+// grows with the constant's term.
+func (a *analysis) slopesAtCentre() [][]float64 {
+	slopes := slices.Clone(a.slopes)
+	for j, slope := range slopes {
+		if slope != nil && a.constants[j].Log {
+			growth := math.Pow(a.centre.c[j]/a.best.c[j], math.Copysign(1, floats.Sum(slope)))
+			slopes[j] = floats.ScaleTo(make([]float64, len(slope)), growth, slope)
+		}
+	}
+	return slopes
+}
+
 // interval returns the range of constant j, with any that it is tied to held still.
 func (a *analysis) interval(j int) gap {
 	if g, ok := a.edges[j]; ok {
@@ -283,7 +301,7 @@ func (a *analysis) interval(j int) gap {
 		to, from = func(v float64) float64 { return -1 / v }, func(v float64) float64 { return 1 / max(-v, 0) }
 	}
 	if c.Log {
-		half *= math.Abs(to(centre))
+		half *= math.Abs(to(a.best.c[j]))
 	}
 	down, up := half, half
 	for _, edge := range a.doubt.Edges {

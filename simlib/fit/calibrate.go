@@ -55,4 +55,3 @@ func (p *problem) conclude(t trial, aside []int) (*Result, error) {
 	}
 	return r, nil
 }
-

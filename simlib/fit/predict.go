@@ -27,10 +27,10 @@ type uncertainty struct {
 	Misfit float64 `json:"misfit"` // variance of the model's own error at a point
 	Drift  float64 `json:"drift"`  // variance for each unit of distance² beyond the data
 
-	Probes     []probe        `json:"probes"`     // one for each smooth constant
-	Root [][]float64    `json:"root"` // R, where RᵀR is the covariance of their coordinates
-	Nulls      [][]float64    `json:"nulls"`      // moves of those that the data cannot see
-	Edges      [][2][]float64 `json:"edges"`      // the constants at each end of each other one's range
+	Probes []probe        `json:"probes"` // one for each smooth constant
+	Root   [][]float64    `json:"root"`   // R, where RᵀR is the covariance of their coordinates
+	Nulls  [][]float64    `json:"nulls"`  // moves of those that the data cannot see
+	Edges  [][2][]float64 `json:"edges"`  // the constants at each end of each other one's range
 }
 
 // A probe is two values of a constant, across which the model's slope is taken.
@@ -82,7 +82,7 @@ type Prediction struct {
 
 	column, where string
 	level         float64
-	causes []float64
+	causes        []float64
 }
 
 // At predicts at the inputs x, with intervals and a warning for extrapolation.

@@ -40,8 +40,9 @@ func (a *analysis) untie() {
 		// The constant that weighs most in the null vector is the one common to
 		// the others, such as the rating that divides every cost.
 		null, most := mat.Col(nil, len(a.kept)-1, &v), 0
-		for n := range null {
-			if math.Abs(null[n]) > math.Abs(null[most])-1e-4 {
+		for n, k := range a.kept {
+			null[n] = math.Abs(null[n]) * (1 + 0.01*truth(a.constants[l.js[k]].Integer))
+			if null[n] > null[most]-1e-4 {
 				most = n
 			}
 		}
@@ -151,6 +152,10 @@ func (a *analysis) invariant(t tie, rule func(h, j int, factor float64) float64)
 		verified := false
 		for _, factor := range []float64{1.1, 1 / 1.1, 1.001, 1 / 1.001} {
 			c := with(a.best.c, k, a.best.c[k]*factor)
+			if a.constants[k].Integer {
+				c[k] = math.Round(c[k])
+				factor = c[k] / a.best.c[k]
+			}
 			for _, j := range t.members {
 				if t.follow[h][j] != 0 {
 					c[j] = rule(h, j, factor)

@@ -18,15 +18,15 @@ func (p *problem) result(t trial, aside []int) *Result {
 		binding: p.binding, values: t.c, settings: p.settings, spans: p.data.spans()}
 	r.settings.Start = nil
 	r.fitted = p.byRow(t.f)
-	r.MeanError, r.WorstError = relativeErrors(r.fitted, p.data.Y)
-	r.RMSError = floats.Distance(r.fitted, p.data.Y, 2) / math.Sqrt(float64(len(r.fitted)))
+	r.measure()
 	if p.runs >= p.limit && len(p.free) > 0 {
 		r.warn("The search stopped at its limit of %d runs, so better constants may exist. Raise MaxRuns, or start again from this result.", p.limit)
 	}
-	if f, ok := p.model.(*formula); ok {
-		if r.Formula = f.filled(t.c); len(f.unused) > 0 {
-			r.warn("The formula does not use %s.", list(f.unused))
-		}
+	if f, ok := p.model.(*formula); ok && len(f.unused) > 0 {
+		r.warn("The formula does not use %s.", list(f.unused))
+	}
+	if p.failures > p.runs/2 {
+		r.warn("The model failed in %d of %d runs, so the search saw little. Narrow the bounds. It first failed %v.", p.failures, p.runs, p.failure)
 	}
 	r.Outliers = p.outliers(r.fitted)
 	if p.settings.Loss == Robust {
@@ -41,6 +41,15 @@ func (p *problem) result(t trial, aside []int) *Result {
 	a.judgeFit(r, aside)
 	r.doubt, r.Runs = a.doubt, p.runs
 	return r
+}
+
+// measure sets the errors and the formula from the fitted values.
+func (r *Result) measure() {
+	r.MeanError, r.WorstError = relativeErrors(r.fitted, r.Data.Y)
+	r.RMSError = floats.Distance(r.fitted, r.Data.Y, 2) / math.Sqrt(float64(len(r.fitted)))
+	if f, ok := r.Model.(*formula); ok {
+		r.Formula = f.filled(r.values)
+	}
 }
 
 func (r *Result) warn(format string, args ...any) {

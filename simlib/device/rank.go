@@ -1,0 +1,107 @@
+package device
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gpusim/simlib/grid"
+)
+
+// A Ranking orders devices for a workload, best first.
+type Ranking struct {
+	Places   []Place
+	ByPrice  bool // whether the order is by price × time, and not by time
+	Level    float64
+	Warnings []string
+}
+
+// A Place is one device in a ranking.
+type Place struct {
+	GPU grid.GPU
+	// Seconds is the time of the whole workload, and Low to High its interval.
+	Seconds, Low, High float64
+	Price              float64 // 1 if the order is by time
+	// Relative is price × time over that of the best device.
+	Relative float64
+	// Measured says whether the time rests on the device's own timings.
+	Measured bool
+	// Ties names the devices whose gap from this one is within the model's error.
+	Ties []string
+}
+
+// Rank orders GPUs by the time that they take for a weighted list of shapes. With
+// prices, one for each GPU's name, it orders them by price × time: the cost of the
+// workload if the prices are rents, or of its throughput if they are to buy.
+//
+// A GPU whose memory cannot hold a shape is left out, with a warning. The errors of
+// a device's shapes are taken to go the same way, which errs on the wide side.
+func (m *Model) Rank(gpus []grid.GPU, workload []Shape, prices map[string]float64) (*Ranking, error) {
+	if err := checkRank(gpus, workload, prices); err != nil {
+		return nil, err
+	}
+	r := &Ranking{ByPrice: prices != nil, Level: m.Level}
+	for _, g := range gpus {
+		place, warnings, err := m.place(g, workload)
+		if errors.Is(err, grid.ErrNoFit) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s is left out: %v.", g.Name, err))
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		place.Price = cmp.Or(prices[g.Name], 1)
+		r.Places, r.Warnings = append(r.Places, place), append(r.Warnings, warnings...)
+	}
+	if len(r.Places) == 0 {
+		return nil, fmt.Errorf("device: no GPU has the memory for the workload; split its largest batch: %w", grid.ErrNoFit)
+	}
+	slices.SortStableFunc(r.Places, func(a, b Place) int { return cmp.Compare(a.Price*a.Seconds, b.Price*b.Seconds) })
+	first := r.Places[0]
+	for i := range r.Places {
+		a := &r.Places[i]
+		a.Relative = a.Price * a.Seconds / (first.Price * first.Seconds)
+		for k := i + 1; k < len(r.Places); k++ {
+			b := &r.Places[k]
+			if math.Log(b.Price*b.Seconds/(a.Price*a.Seconds)) <= math.Hypot(math.Log(a.High/a.Seconds), math.Log(b.Seconds/b.Low)) {
+				a.Ties, b.Ties = append(a.Ties, b.GPU.Name), append(b.Ties, a.GPU.Name)
+			}
+		}
+	}
+	return r, nil
+}
+
+func (m *Model) place(g grid.GPU, workload []Shape) (Place, []string, error) {
+	place := Place{GPU: g}
+	var warnings []string
+	for _, s := range workload {
+		p, err := m.Predict(g, s.Work())
+		if err != nil {
+			return place, nil, fmt.Errorf("%w (shape %v)", err, s)
+		}
+		weight := cmp.Or(s.Weight, 1)
+		place.Seconds, place.Low, place.High = place.Seconds+weight*p.Seconds, place.Low+weight*p.Low, place.High+weight*p.High
+		place.Measured, warnings = p.Measured, append(warnings, p.Warnings...)
+	}
+	slices.Sort(warnings)
+	return place, slices.Compact(warnings), nil
+}
+
+func checkRank(gpus []grid.GPU, workload []Shape, prices map[string]float64) error {
+	if len(gpus) == 0 || len(workload) == 0 {
+		return fmt.Errorf("device: there are %d GPUs and %d shapes; Rank needs at least one of each", len(gpus), len(workload))
+	}
+	for _, s := range workload {
+		if s.Work().check() != nil || !(s.Weight >= 0) || math.IsInf(s.Weight, 0) {
+			return fmt.Errorf("device: a shape has batch %d, sizes %d, %d and %d, and weight %v; M, N and K must be at least 1, and nothing negative", s.Batch, s.M, s.N, s.K, s.Weight)
+		}
+	}
+	for _, g := range gpus {
+		if price := prices[g.Name]; prices != nil && (!(price > 0) || math.IsInf(price, 0)) {
+			return fmt.Errorf("device: %q has no price above zero; the prices name %q", g.Name, slices.Sorted(maps.Keys(prices)))
+		}
+	}
+	return checkGPUs(gpus)
+}
