@@ -178,8 +178,15 @@ func (a *axis) nameTicks(to *plot.Axis, room vg.Length, across bool) {
 		need = widest + 4
 	case !a.cells && widestFolded+4 <= pitch && !slices.ContainsFunc(folded, func(s string) bool { return strings.HasSuffix(s, "…") }):
 		labels = folded
+		to.Tick.Label.YAlign = draw.YTop - 0.1 // a share of a taller label
 	default:
-		to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
+		// The slant is steep enough that no label reaches past the y axis's own labels.
+		const overhang = 25
+		slant := math.Pi / 4
+		for i, label := range labels {
+			slant = max(slant, math.Acos(min(float64((overhang+(vg.Length(i)+0.5)*pitch)/smallWidth(label)), 1)))
+		}
+		to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = slant, draw.XRight, draw.YTop
 		if pitch < 1.4*smallSize {
 			to.Tick.Label.Rotation, to.Tick.Label.YAlign = math.Pi/2, draw.YCenter
 		}

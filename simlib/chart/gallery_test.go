@@ -106,7 +106,7 @@ func gallery() map[string]saver {
 		"custom":     chart.New().Add("", polygon).Key("compute", chart.Color(0)).YCategories("node 0", "node 1").XLabel("time (s)"),
 		"folded": chart.Box(dataframe.New(texts("kernel", "matrix multiply, shared memory", "matrix add, uncoalesced", "dot product", "vector add"),
 			floats("time_s", 3, 2, 1, 1)), "kernel", "time_s").Title("A title that is far too long to stand on one line of a chart of the default size, so that it folds"),
-		"steps":      chart.New().Line("queued", []float64{0, 1, 3, 4, 9}, []float64{0, 3, 1, 2, 0}, chart.Steps()).Columns("time_h", "jobs"),
+		"steps":      chart.New().Line("queued", []float64{0, 1, 3, 4, 9}, []float64{0, 3, 1, 2, 0}, chart.Steps()).Columns("time_s", "jobs"),
 		"heatfacets": chart.HeatMap(once, "n", "block", "time_ms").Facet("device").LogColor(),
 		"free":       chart.Bar(where(once, "block", 16), "device", "time_ms").By("device").Facet("n").FreeAxes(),
 		"narrowlog":  chart.New().Points("", []float64{900, 1500, 3000}, []float64{2e-7, 9e-7, 6e-6}).LogLog(),

@@ -29,6 +29,7 @@ type panel struct {
 	name, title string
 	layers      []layer
 	x, y        extent
+	noColorBar  bool // a panel to its right shows the same one
 }
 
 func (c *Chart) scene() (*scene, error) {

@@ -129,6 +129,7 @@ func (c *Chart) layOutFacets(sh *sheet, s *scene) {
 		}
 	}
 	for i := range s.panels {
+		s.panels[i].noColorBar = !s.free && (i+1)%sh.columns != 0
 		p, _ := c.plot(s, &s.panels[i], sh.cell(n))
 		p.Title.TextStyle.Font.Size = labelSize
 		if i%sh.columns != 0 {
@@ -172,10 +173,10 @@ func (c *Chart) plot(s *scene, pn *panel, size vg.Point) (*plot.Plot, *backdrop)
 			back.plotters = append(back.plotters, &layerPlotter{l, c.horizontal})
 		case customMark:
 			p.Add(l.plotter)
-		case heatMark:
-			p.Add(&layerPlotter{l, c.horizontal}, l.heat.scale)
 		default:
-			p.Add(&layerPlotter{l, c.horizontal})
+			if p.Add(&layerPlotter{l, c.horizontal}); l.heat != nil && !pn.noColorBar {
+				p.Add(l.heat.scale)
+			}
 		}
 	}
 	acrossExtent, upExtent := pn.x, pn.y

@@ -129,7 +129,7 @@ func Range[T int | float64](name string, first, last, step T) Axis {
 		return badAxis(name, "never gets from %v to %v in steps of %v: give finite numbers, and a step towards the last", first, last, step)
 	}
 	scale := max(math.Abs(float64(first)), math.Abs(float64(last)))
-	return sequence(name, first, last, steps, func(i int) T { return tidy(first+T(T(i)*step), scale) })
+	return sequence(name, first, last, steps, func(i int) T { return tidy(first+T(i)*step, scale) })
 }
 
 // Geometric is an axis from first to last, both included, on which each value is
