@@ -25,7 +25,8 @@ type device struct {
 	memory    float64 // +Inf for no limit
 	stored    float64 // memory that admitted jobs hold
 	waiting   queue.FIFO[*task]
-	seats     []*seat // under Ready
+	seats     []*seat  // under Ready
+	firstSeat [1]*seat // where seats lie while there is one
 	blockedBy *pool
 
 	// Computing jobs all advance at one pace, so one clock of their progress
@@ -76,6 +77,7 @@ func (e *engine) addDevices(p Platform) {
 
 func (e *engine) addDevice(d *device, node int) *device {
 	d.index, d.node, d.homeNode = int32(len(e.devices)), int32(node), -1
+	d.seats = d.firstSeat[:0]
 	if d.memory == 0 {
 		d.memory = math.Inf(1)
 	}

@@ -204,6 +204,9 @@ func (k *Kernel) check() error {
 	if err := positive(field{"Blocks", float64(k.Blocks)}, field{"Threads", float64(k.Threads)}); err != nil {
 		return err
 	}
+	if k.Efficiency > 1 {
+		return fmt.Errorf("its Efficiency is %g: give a fraction of the peak, at most 1", k.Efficiency)
+	}
 	return notNegative(field{"Flop", k.Flop}, field{"Bytes", k.Bytes}, field{"SharedBytes", k.SharedBytes},
 		field{"Registers", float64(k.Registers)}, field{"SharedMemory", k.SharedMemory},
 		field{"Efficiency", k.Efficiency}, field{"Tail", k.Tail}, field{"Overhead", k.Overhead}, field{"Launches", float64(k.Launches)})

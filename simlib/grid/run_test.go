@@ -135,6 +135,7 @@ func TestMistakesNameTheCulprit(t *testing.T) {
 		{a, []grid.Job{{CPU: grid.Work{Cores: 2}}}, "does not fit on any device: on a/cpu it needs 2 cores"},
 		{a, []grid.Job{{Input: 2e9}}, "does not fit on any device: on a/cpu it needs 2 GB of memory"},
 		{a, []grid.Job{{GPU: kernel(1)}}, "does not fit on any device: it states work for a GPU only"},
+		{gpu, []grid.Job{{GPU: &grid.Kernel{Blocks: 1, Threads: 1, Efficiency: 75}}}, "Efficiency is 75"},
 		{gpu, flop(1), "does not fit on any device: it states no work for a GPU"},
 		{gpu, []grid.Job{{GPU: &grid.Kernel{Blocks: 1, Threads: 2048}}}, "does not fit on any device: on node/gpu0 a block has 2048 threads"},
 	} {

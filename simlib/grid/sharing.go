@@ -216,12 +216,25 @@ func (n *Network) enter(t *Transfer) {
 	t.bytes = moving
 	r.count(1)
 	r.requeue()
-	n.seed(r)
+	if r.alone() {
+		n.setRate(r.bottleneck, r.bandwidth/r.bottleneck.own)
+	} else {
+		n.seed(r)
+	}
+}
+
+// alone reports whether r has its narrowest channel to itself, and no other matters.
+func (r *route) alone() bool {
+	for i := range r.hops {
+		if c := r.hops[i].channel; c != r.narrowest && c.matters() {
+			return false
+		}
+	}
+	return len(r.narrowest.routes) == 1
 }
 
 func (n *Network) leave(t *Transfer) {
 	r := t.route
-	n.seed(r)
 	r.ending.Remove(&t.item)
 	for i := range r.hops {
 		r.hops[i].channel.transfers--
@@ -231,6 +244,7 @@ func (n *Network) leave(t *Transfer) {
 	if r.ending.Len() == 0 {
 		n.close(r)
 	}
+	n.seed(r)
 }
 
 // open puts a route in use, under a guess at its bottleneck that filling corrects.
@@ -269,11 +283,11 @@ func (n *Network) close(r *route) {
 
 // seed asks for the rates around r to be found again at the end of the instant.
 func (n *Network) seed(r *route) {
-	if len(n.seeds) == 0 {
-		n.sim.Settle(n.settle)
-	}
 	for i := range r.hops {
 		if c := r.hops[i].channel; !c.seeded && c.matters() {
+			if len(n.seeds) == 0 {
+				n.sim.Settle(n.settle)
+			}
 			c.seeded = true
 			n.seeds = append(n.seeds, c)
 		}
@@ -357,21 +371,24 @@ func (n *Network) share() {
 
 // fill gives a rate to the open transfers that cross b, and returns their number.
 func (n *Network) fill(b *channel, rate float64) float64 {
-	now := n.sim.Now()
 	if b.filled = n.filling; b.own < b.open {
-		n.claim(b, now)
+		n.claim(b, n.sim.Now())
 	}
 	for _, a := range b.out {
 		a.to.left -= a.transfers * rate
 		a.to.open -= a.transfers
 	}
 	if b.changed || b.rate != rate {
-		b.advance(now)
-		b.rate, b.changed = rate, false
-		_, mark := b.ending.Min()
-		b.timer.Set(now + max(mark-b.served, 0)/rate)
+		n.setRate(b, rate)
 	}
 	return b.own
+}
+
+func (n *Network) setRate(b *channel, rate float64) {
+	b.advance(n.sim.Now())
+	b.rate, b.changed = rate, false
+	_, mark := b.ending.Min()
+	b.timer.Set(b.since + max(mark-b.served, 0)/rate)
 }
 
 // claim makes b the bottleneck of every open route that crosses it.
