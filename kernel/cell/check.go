@@ -195,6 +195,8 @@ func (c *checker) report(err error) {
 		c.unused[e.Pos] = true
 	case e.Soft && strings.HasPrefix(e.Msg, "no new variables") && c.isTopLevelDefine(e.Pos):
 	case strings.HasSuffix(e.Msg, "is not used") && c.result() != nil && e.Pos == c.result().Pos():
+	case strings.HasPrefix(e.Msg, "implicit assignment to unexported field"):
+		// This one check tells cells' packages apart. The compiler repeats it, for libraries' types.
 	case strings.HasPrefix(e.Msg, "\t"): // a second position for the error before
 	default:
 		c.errs = append(c.errs, c.nb.errorAt(e.Pos, e.Msg))

@@ -63,6 +63,12 @@ func (g *generator) markPosition(n ast.Node) {
 		if len(n.Args) > 0 && g.nb.fset.File(at).Line(at) != g.nb.fset.File(at).Line(n.Lparen) {
 			g.mark(n.Args[0].Pos(), n.Args[0].Pos())
 		}
+	case *ast.CompositeLit: // see checker.report
+		if structOf(g.info.TypeOf(n)) != nil {
+			for _, x := range n.Elts {
+				g.mark(x.Pos(), x.Pos())
+			}
+		}
 	case *ast.IndexExpr:
 		g.mark(n.Lbrack, n.Lbrack)
 	case *ast.SliceExpr:
