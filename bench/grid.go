@@ -28,7 +28,7 @@ func benchGrid(args []string) error {
 	}
 	n, err := strconv.Atoi(args[1])
 	if err != nil || n < 1 {
-		return fmt.Errorf("N is %q: give a whole number above 0", args[1])
+		return fmt.Errorf("the size N is %q: give a whole number above 0", args[1])
 	}
 	var w workload.Workload
 	switch args[0] {

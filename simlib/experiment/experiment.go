@@ -257,7 +257,7 @@ func (e Experiment) Time(ctx context.Context, at At) (float64, error) {
 
 func (e *Experiment) simulate(ctx context.Context, s Setup) (*grid.Result, error) {
 	if len(s.Jobs) == 0 {
-		return nil, e.wrap(errors.New("Generate made no jobs"))
+		return nil, e.wrap(errors.New("its Generate made no jobs"))
 	}
 	r, err := grid.Run(ctx, s.Platform, s.Jobs, s.Settings)
 	if err != nil {
@@ -286,7 +286,7 @@ func (e *Experiment) generate(values []float64) (s Setup, err error) {
 		case mistake:
 			err = r.error
 		default:
-			err = fmt.Errorf("Generate panicked: %v", r)
+			err = fmt.Errorf("its Generate panicked: %v", r)
 		}
 		if err != nil {
 			s, err = Setup{}, e.wrap(err)

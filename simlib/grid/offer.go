@@ -110,7 +110,7 @@ func (e *engine) chooseOffer(job int32, devices []*device) *device {
 	}
 	if e.settings.Choose != nil {
 		if choice = e.settings.Choose(int(job), e.offers); choice < 0 || choice >= len(devices) {
-			e.fail(job, fmt.Errorf("Choose returned %d, and the offers are numbered 0 to %d", choice, len(devices)-1))
+			e.fail(job, fmt.Errorf("the rule Choose returned %d, and the offers are numbered 0 to %d", choice, len(devices)-1))
 			return nil
 		}
 	}

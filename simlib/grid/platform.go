@@ -88,9 +88,9 @@ func (l Link) name() string { return l.From + " – " + l.To }
 func (l Link) check() error {
 	switch {
 	case l.From == "" || l.To == "" || l.From == l.To:
-		return errors.New("From and To must name two different nodes or switches")
+		return errors.New("its From and To must name two different nodes or switches")
 	case !(l.Bandwidth > 0):
-		return fmt.Errorf("Bandwidth is %g: it must be above 0 bytes/s", l.Bandwidth)
+		return fmt.Errorf("its Bandwidth is %g: it must be above 0 bytes/s", l.Bandwidth)
 	}
 	return notNegative(field{"Latency", l.Latency}, field{"CostPerSecond", l.CostPerSecond})
 }

@@ -68,7 +68,8 @@ func (e *engine) serve(p *pool) {
 			}
 		}
 	}
-	for p.waiting.Len() > 0 && (e.takeVacant(p) || e.takeShared(p)) {
+	for taken := true; taken && p.waiting.Len() > 0; {
+		taken = e.takeVacant(p) || e.takeShared(p)
 	}
 }
 

@@ -120,7 +120,7 @@ func TestMistakesNameTheCulprit(t *testing.T) {
 		{cpu("a", grid.CPU{Speed: 1}), nil, `node "a": CPU: Cores is 0`},
 		{grid.Single(grid.Node{GPUs: []grid.GPU{{SMs: 1, Speed: math.NaN()}}}), nil, "GPU 0: Speed is NaN"},
 		{grid.Join(a, a), nil, `two nodes are named "a"`},
-		{ab.Connect("a", "b", 0, 0), nil, `link "a – b": Bandwidth is 0`},
+		{ab.Connect("a", "b", 0, 0), nil, `link "a – b": its Bandwidth is 0`},
 		{ab.Connect("a", "B", 1, 0), nil, `ends at "B", which is no node`},
 		{ab.Connect("a", "b", 1, 0).Connect("b", "a", 1, 0), nil, `two links join "b" and "a"`},
 		{ab, []grid.Job{{Name: "far", Input: 1, On: "b"}}, `job 0 ("far"): "b" is unreachable from "a"`},
@@ -145,8 +145,8 @@ func TestMistakesNameTheCulprit(t *testing.T) {
 		}
 	}
 	for want, choose := range map[string]func(int, []grid.Offer) int{
-		"job 0: Choose returned 2": func(int, []grid.Offer) int { return 2 },
-		"(run_test.go:":            func(int, []grid.Offer) int { panic("boom") },
+		"job 0: the rule Choose returned 2": func(int, []grid.Offer) int { return 2 },
+		"(run_test.go:":                     func(int, []grid.Offer) int { panic("boom") },
 	} {
 		if _, err := grid.Run(t.Context(), ab, flop(1), &grid.Settings{Choose: choose}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
