@@ -3,12 +3,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/signal"
 	"runtime/debug"
 	"strings"
@@ -33,13 +31,16 @@ func Main(files fs.FS) int {
 	root := &cobra.Command{
 		Use:           "gpusim",
 		Short:         "A Jupyter kernel for Go, with a library for modelling parallel machines",
-		Example:       "  gpusim lab\n  gpusim run notebooks/01-calibrate.ipynb -o result.ipynb",
+		Example:       "  gpusim lab\n  gpusim run ~/gpusim/notebooks/01-calibrate.ipynb -o result.ipynb\n  gpusim doctor",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.AddCommand(a.labCommand(), a.installCommand(), a.runCommand(), a.simulateCommand(), a.doctorCommand(), a.kernelCommand())
+	root.AddCommand(a.labCommand(), a.installCommand(), a.uninstallCommand(), a.runCommand(), a.simulateCommand(), a.doctorCommand(), a.kernelCommand())
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	err := root.ExecuteContext(ctx)
@@ -47,14 +48,17 @@ func Main(files fs.FS) int {
 		return 0
 	}
 	fmt.Fprintln(a.stderr, "gpusim:", err)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
-		return exit.ExitCode()
-	}
 	return 1
 }
 
-// version is the module's version, which Go derives from the git commit.
+// release is set by the linker, in a release archive's program.
+var release string
+
+// version is the release, or else what Go derives from the git commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return strings.Trim(info.Main.Version, "()")
 	}

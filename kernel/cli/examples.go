@@ -30,6 +30,9 @@ type copyRecord struct {
 // at ~/gpusim, and files saved among its embedded ones could stop it compiling,
 // so there the work goes into a subfolder.
 func workFolder(dir string) (string, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return "", fmt.Errorf("%s is a file; name the folder to work in, such as %s", dir, filepath.Dir(dir))
+	}
 	if content, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && modfile.ModulePath(content) == toolchain.Module {
 		dir = filepath.Join(dir, "_work")
 	}

@@ -2,10 +2,9 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	_ "embed" // for the logo
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +18,9 @@ import (
 
 const kernelName = "gpusim"
 
+//go:embed logo.svg
+var logo []byte
+
 type kernelSpec struct {
 	Argv          []string          `json:"argv"`
 	DisplayName   string            `json:"display_name"`
@@ -31,8 +33,10 @@ func (a *app) installCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "install",
 		Short: "Register the kernel with Jupyter, and warm its cache",
-		Long:  "Register the kernel with Jupyter as \"gpusim\", in JUPYTER_DATA_DIR if that is set, and warm its cache.",
-		Args:  arguments(0),
+		Long: "Register the kernel with Jupyter as \"gpusim\", in JUPYTER_DATA_DIR if that is set, and warm its cache.\n" +
+			"The first build downloads Go modules, and takes a minute or two.",
+		Example: "  gpusim install\n  JUPYTER_DATA_DIR=$CONDA_PREFIX/share/jupyter gpusim install",
+		Args:    arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
@@ -61,7 +65,10 @@ func specDir() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		dir = filepath.Join(home, cmp.Or(map[string]string{"darwin": "Jupyter"}[runtime.GOOS], "jupyter"))
+		dir = filepath.Join(home, "jupyter")
+		if runtime.GOOS == "darwin" {
+			dir = filepath.Join(home, "Jupyter")
+		}
 	}
 	return filepath.Abs(filepath.Join(dir, "kernels", kernelName))
 }
@@ -93,8 +100,14 @@ func (a *app) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(replaceFile(program, self, 0o755), replaceFile(filepath.Join(dir, "kernel.json"), encoded, 0o644)); err != nil {
-		return fmt.Errorf("registering the kernel (set JUPYTER_DATA_DIR to choose another place): %w", err)
+	for _, file := range []struct {
+		name    string
+		content []byte
+		mode    os.FileMode
+	}{{filepath.Base(program), self, 0o755}, {"logo-svg.svg", logo, 0o644}, {"kernel.json", encoded, 0o644}} {
+		if err := replaceFile(filepath.Join(dir, file.name), file.content, file.mode); err != nil {
+			return fmt.Errorf("registering the kernel (set JUPYTER_DATA_DIR to choose another place): %w", err)
+		}
 	}
 	a.say("the kernel is registered in %s", dir)
 	return nil

@@ -21,6 +21,8 @@ func privateLab() (string, error) {
 	return filepath.Join(home, "gpusim", "jupyterlab"), err
 }
 
+func labLock(dir string) string { return dir + ".lock" }
+
 // installedMark is created last, so an install that was cut short is done again.
 const installedMark = "gpusim-installed"
 
@@ -58,7 +60,7 @@ func (a *app) jupyterLab(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lock := flock.New(dir + ".lock")
+	lock := flock.New(labLock(dir))
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
 		return "", err

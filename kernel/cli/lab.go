@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +17,8 @@ func (a *app) labCommand() *cobra.Command {
 		Use:   "lab [DIR] [JUPYTERLAB FLAGS]",
 		Short: "Set up what is missing, and open JupyterLab",
 		Long: "Register the kernel, copy the notebooks and datasets to DIR (~/gpusim), and open JupyterLab there.\n" +
-			"Files that you have edited are never overwritten. Without a JupyterLab on PATH, a private copy is installed.",
+			"Files that you have edited are never overwritten. Without a JupyterLab on PATH, a private copy is installed.\n" +
+			"It listens on loopback, with a token. The first start downloads Go modules, and takes a few minutes.",
 		Example:            "  gpusim lab\n  gpusim lab ~/study --no-browser --port=9000",
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,37 +35,56 @@ func (a *app) labCommand() *cobra.Command {
 const firstNotebook = "notebooks/01-calibrate.ipynb"
 
 func (a *app) lab(ctx context.Context, args []string) error {
-	var dir string
-	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		dir, args = args[0], args[1:]
-	} else if home, err := os.UserHomeDir(); err != nil {
-		return fmt.Errorf("name a folder to work in: %w", err)
-	} else {
-		dir = filepath.Join(home, "gpusim")
-	}
-	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--" })
-	dir, err := workFolder(dir)
+	dir, flags, err := splitLabArguments(args)
 	if err != nil {
 		return err
 	}
-	if err := a.install(ctx); err != nil {
+	if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return fmt.Errorf("name a folder to work in: %w", err)
+		}
+		dir = filepath.Join(home, "gpusim")
+	}
+	if dir, err = workFolder(dir); err != nil {
 		return err
 	}
 	if err := a.copyExamples(dir); err != nil {
+		return err
+	}
+	if err := a.install(ctx); err != nil {
 		return err
 	}
 	jupyter, err := a.jupyterLab(ctx)
 	if err != nil {
 		return err
 	}
-	a.say("opening JupyterLab in %s; Ctrl-C stops it", dir)
-	cmd := exec.CommandContext(ctx, jupyter, labArguments(dir, args)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, a.stdout, a.stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if err := cmd.Run(); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("JupyterLab: %w", err)
+	a.say("opening JupyterLab in %s; Ctrl-C twice stops it", dir)
+	// JupyterLab takes this process over, so signals reach it and nothing can orphan it.
+	err = syscall.Exec(jupyter, append([]string{jupyter}, labArguments(dir, flags)...), os.Environ())
+	return fmt.Errorf("starting %s: %w", jupyter, err)
+}
+
+// labSwitches are JupyterLab's common flags that take no value.
+var labSwitches = []string{"--no-browser", "--allow-root", "--debug", "--autoreload", "--collaborative", "--custom-css", "--core-mode", "--expose-app-in-browser", "-y"}
+
+// splitLabArguments tells the folder, if there is one, from JupyterLab's flags and their values.
+func splitLabArguments(args []string) (dir string, flags []string, err error) {
+	valueIsNext := false
+	for _, arg := range args {
+		switch {
+		case arg == "--":
+		case strings.HasPrefix(arg, "-"):
+			flags, valueIsNext = append(flags, arg), !strings.Contains(arg, "=") && !slices.Contains(labSwitches, arg)
+		case valueIsNext:
+			flags, valueIsNext = append(flags, arg), false
+		case dir != "":
+			return "", nil, fmt.Errorf("lab works in one folder, and was given %q and %q; quote a path that has spaces", dir, arg)
+		default:
+			dir = arg
+		}
 	}
-	return nil
+	return dir, flags, nil
 }
 
 // labArguments puts our settings before the user's flags, apart from those that
@@ -78,7 +97,7 @@ func labArguments(dir string, flags []string) []string {
 	settings := []setting{
 		{[]string{"--ServerApp.ip", "--ip"}, "127.0.0.1"},
 		{[]string{"--ServerApp.root_dir", "--notebook-dir"}, dir},
-		{[]string{"--LabApp.default_url"}, "/lab/tree/" + firstNotebook},
+		{[]string{"--LabApp.default_url", "--ServerApp.root_dir", "--notebook-dir"}, "/lab/tree/" + firstNotebook},
 	}
 	if os.Geteuid() == 0 { // in a container, say
 		settings = append(settings, setting{[]string{"--ServerApp.allow_root", "--allow-root"}, "True"})

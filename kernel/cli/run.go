@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"gpusim/kernel/eval"
 	"gpusim/kernel/ipynb"
@@ -62,11 +63,10 @@ func (a *app) run(ctx context.Context, path, out string, settings []string) erro
 	if name, language := nb.Kernel(); !slices.Contains([]string{"", kernelName, "gophernotes"}, name) && !strings.EqualFold(language, "go") {
 		return fmt.Errorf("%s is for the kernel %q, and is not in Go", path, name)
 	}
-	if info, err := os.Stat(filepath.Dir(out)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: its folder does not exist", out)
-	}
-	if info, err := os.Stat(out); err == nil && info.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder", out)
+	if out != "" {
+		if err := checkWritable(out); err != nil {
+			return fmt.Errorf("cannot write %s: %w", out, err)
+		}
 	}
 	r := &notebookRun{app: a, nb: nb, session: eval.New(a.library, version(), filepath.Dir(path)), parameters: parameters}
 	if err := r.session.Ready(ctx, a.progress()); err != nil {
@@ -82,6 +82,22 @@ func (a *app) run(ctx context.Context, path, out string, settings []string) erro
 		err = errors.Join(err, nb.Write(out))
 	}
 	return err
+}
+
+// checkWritable spares the user a long run whose outputs could not be saved.
+func checkWritable(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return errors.New("it is a folder")
+	} else if err == nil {
+		if err := unix.Access(path, unix.W_OK); err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+	}
+	if err := unix.Access(filepath.Dir(path)+"/", unix.W_OK); err != nil {
+		return fmt.Errorf("its folder: %w", err)
+	}
+	return nil
 }
 
 type notebookRun struct {
@@ -111,7 +127,7 @@ func (r *notebookRun) cells(ctx context.Context) error {
 		r.nb.Cells = slices.DeleteFunc(r.nb.Cells, func(c *ipynb.Cell) bool { return slices.Contains(c.Tags, injectedTag) })
 		injected = r.nb.Insert(r.nb.Tagged(parametersTag)+1, "", injectedTag)
 	}
-	for i, c := range r.nb.Cells {
+	for _, c := range r.nb.Cells {
 		if c == injected {
 			var warnings []string
 			var err error
@@ -126,7 +142,7 @@ func (r *notebookRun) cells(ctx context.Context) error {
 			continue
 		}
 		if failure := r.cell(ctx, c); failure != nil && (!slices.Contains(c.Tags, mayFailTag) || ctx.Err() != nil) {
-			return fmt.Errorf("cell %d failed (%s)", i+1, failure.Name)
+			return fmt.Errorf("In[%d] failed (%s)", len(r.ran), failure.Name)
 		}
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 	"gpusim/kernel/ipynb"
 )
 
-// A Kernel runs and explains code. The server makes one call at a time.
-// Cursors and ranges count bytes.
+// A Kernel runs and explains code. The server makes one call at a time, apart
+// from Info. Cursors and ranges count bytes.
 type Kernel interface {
 	Info() Info
 	// Execute returns nil if the code succeeded. An interrupt cancels ctx.

@@ -17,9 +17,10 @@ type request struct {
 	Code         string
 	Cursor       int `json:"cursor_pos"`
 	Silent       bool
-	StoreHistory bool `json:"store_history"`
-	AllowStdin   bool `json:"allow_stdin"`
-	StopOnError  bool `json:"stop_on_error"`
+	StoreHistory bool   `json:"store_history"`
+	AllowStdin   bool   `json:"allow_stdin"`
+	StopOnError  bool   `json:"stop_on_error"`
+	Comm         string `json:"comm_id"`
 	historyQuery
 }
 
@@ -34,6 +35,11 @@ func (s *Server) shell(ctx context.Context, m *message) {
 		s.control(m)
 	case "execute_request":
 		s.execute(ctx, m, req)
+	case "comm_open": // there are no comm targets, and a widget manager waits to be told so
+		s.answer(m, func() ipynb.Bundle {
+			s.publish(m, "comm_close", ipynb.Bundle{"comm_id": ipynb.Encode(req.Comm), "data": emptyObject})
+			return nil
+		})
 	default:
 		s.answer(m, func() ipynb.Bundle { return s.query(m.Type, req) })
 	}
