@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -50,8 +51,14 @@ func Read(path string) (*Notebook, error) {
 	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if !utf8.Valid(content) { // JSON's decoder would change such bytes without a word
+		return nil, fmt.Errorf("%s is not a notebook: it is not in UTF-8", path)
+	}
 	nb := &Notebook{}
 	if err := json.Unmarshal(content, &nb.fields); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok { // such as the marks of a merge conflict
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(content[:syntax.Offset], []byte("\n")), err)
+		}
 		return nil, fmt.Errorf("%s is not a notebook: %w", path, err)
 	}
 	if err := json.Unmarshal(content, &nb.header); err != nil || nb.header.Major == 0 {
@@ -81,7 +88,10 @@ func (c *Cell) UnmarshalJSON(content []byte) error {
 		c.Source = strings.Join(lines, "")
 		return nil
 	}
-	return json.Unmarshal(c.fields["source"], &c.Source)
+	if json.Unmarshal(c.fields["source"], &c.Source) != nil {
+		return errors.New("a cell has no source")
+	}
+	return nil
 }
 
 // Kernel returns the name and the language of the kernel that the notebook was written for.
