@@ -34,10 +34,13 @@ type generator struct {
 	names naming
 	// inferred lists the variables whose types cannot be spelt.
 	inferred []*binding
+
+	closedLoop ast.Node              // the latest; see speedUp
+	shortcuts  map[*ast.Ident]string // what stands for an identifier in a loop
 }
 
 func newGenerator(u *Unit, names naming, directives bool) *generator {
-	g := &generator{Unit: u, editor: editor{nb: u.nb, directives: directives}, nb: u.nb, names: names}
+	g := &generator{Unit: u, editor: editor{nb: u.nb, directives: directives}, nb: u.nb, names: names, shortcuts: map[*ast.Ident]string{}}
 	for _, it := range u.items {
 		g.readUnused(it.node)
 	}
@@ -76,6 +79,9 @@ func (g *generator) rename() {
 }
 
 func (g *generator) nameFor(id *ast.Ident, it *item, parent ast.Node) string {
+	if name, ok := g.shortcuts[id]; ok {
+		return name
+	}
 	obj := g.info.Uses[id]
 	if obj == nil {
 		obj = g.info.Defs[id]
@@ -259,16 +265,23 @@ func (it *item) operands() (lhs []ast.Expr, typ ast.Expr, rhs []ast.Expr) {
 // unit's functions are called, for the slots that want one, and the statements that set them.
 func (g *generator) functionVariables(wanted func(*slot) bool) (declarations, assignments string) {
 	for _, it := range g.items {
-		fn, ok := it.node.(*ast.FuncDecl)
-		if !ok {
-			continue
-		}
-		if b := g.bindings[g.info.Defs[fn.Name]]; b != nil && b.slot.late && wanted(b.slot) {
-			if b.slot.unit == g.Unit {
+		if b := g.lateFunction(it); b != nil && wanted(b.slot) {
+			if fn := it.node.(*ast.FuncDecl); b.slot.unit == g.Unit {
 				declarations += fmt.Sprintf("var %s func%s\n", g.names.slot(b.slot), g.renderRange(fn.Type.Params.Pos(), fn.Type.End()))
 			}
 			assignments += fmt.Sprintf("%s = %s\n", g.names.slot(b.slot), g.names.function(b))
 		}
 	}
 	return declarations, assignments
+}
+
+// lateFunction returns the binding of an item that declares a function which is
+// called through a variable, or nil.
+func (u *Unit) lateFunction(it *item) *binding {
+	if fn, ok := it.node.(*ast.FuncDecl); ok {
+		if b := u.bindings[u.info.Defs[fn.Name]]; b != nil && b.slot.late {
+			return b
+		}
+	}
+	return nil
 }

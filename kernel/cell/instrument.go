@@ -19,7 +19,8 @@ func (g *generator) instrument() {
 			g.markPosition(n)
 			g.guardGoroutine(n)
 			g.unblock(n, stack)
-			if callsOut {
+			g.speedUp(n, stack, it, callsOut)
+			if callsOut && !g.inClosedLoop(n) {
 				g.guardWrite(n, stack, it)
 			}
 			switch n := n.(type) {
@@ -326,8 +327,12 @@ func (g *generator) guardWrite(n ast.Node, stack []ast.Node, it *item) {
 		})
 	}
 	if !guarded && len(stack) > 0 && inStatementList(n, stack[len(stack)-1]) {
-		g.before(n.Pos(), fmt.Sprintf("if %s != 0 { %s() };", g.names.support("Abandoned"), g.names.support("Poll")))
+		g.before(n.Pos(), g.pollIfAbandoned())
 	}
+}
+
+func (g *generator) pollIfAbandoned() string {
+	return fmt.Sprintf("if %s != 0 { %s() };", g.names.support("Abandoned"), g.names.support("Poll"))
 }
 
 const maxGuardedResults = 4

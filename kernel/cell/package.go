@@ -28,6 +28,8 @@ const (
 	latePrefix   = Marker + "0" // the variable through which a function is called
 	importPrefix = Marker + "1"
 	ownPrefix    = Marker + "2"
+	copyPrefix   = Marker + "3" // a loop's copy of a notebook variable
+	ownerPrefix  = Marker + "4" // the variable that says which unit declared a function last
 )
 
 var mangled = regexp.MustCompile(importPrefix + `\d+_\.|` + regexp.QuoteMeta(PathPrefix) + `c\d+\.|` + Marker + `\d?`)
@@ -83,6 +85,14 @@ func (u *Unit) Package() Package {
 // entry returns the function that runs the unit, and the code that registers it.
 func (g *generator) entry() string {
 	variables, assignments := g.functionVariables(func(*slot) bool { return true })
+	for _, it := range g.items {
+		if b := g.lateFunction(it); b != nil {
+			if b.slot.unit == g.Unit {
+				variables += "var " + g.ownerOf(b.slot) + " int\n"
+			}
+			assignments += fmt.Sprintf("%s = %d\n", g.ownerOf(b.slot), g.id)
+		}
+	}
 	run := ""
 	if g.mode == Benchmark {
 		run = g.benchmark()

@@ -59,6 +59,11 @@ func (a *app) doctor(ctx context.Context) error {
 			report("cache", toDo, "not built yet; run gpusim install")
 		} else {
 			report("cache", fine, cache.Dir)
+			if link, reason, err := cache.Link(); err != nil {
+				report("link", broken, err.Error())
+			} else {
+				report("link", fine, link+": "+reason)
+			}
 			v, detail := a.checkCell(ctx, cache)
 			report("cells", v, detail)
 		}

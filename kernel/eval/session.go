@@ -184,3 +184,11 @@ type imports struct {
 func (i *imports) Require(paths []string) error {
 	return i.Workspace.Require(i.ctx, paths, func(line string) { i.out.say("stderr", line) })
 }
+
+// Fallbacks says why each cell that the running process holds got the standard link in place of the thin one.
+func (s *Session) Fallbacks() []error {
+	if s.state == nil {
+		return nil
+	}
+	return s.workspace.Fallbacks
+}

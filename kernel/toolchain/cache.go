@@ -10,14 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
 // cacheFormat changes whenever a cache's layout or build flags do.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // keptCaches is how many unused caches are kept, for those who switch between releases.
 const keptCaches = 2
@@ -28,8 +27,15 @@ type Cache struct {
 	Library Library
 	Dir     string
 
-	packages packageSet
-	inUse    *flock.Flock
+	manifest
+	inUse *flock.Flock
+}
+
+// A manifest is what a build found out.
+type manifest struct {
+	Packages packageSet
+	NotThin  string // why the thin link cannot be used, if it cannot
+	Linker   string // the system's, for the thin link
 }
 
 // Progress is told how a cold build is going, in a short line of text.
@@ -72,7 +78,7 @@ func Find(ctx context.Context, library Library) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256(fmt.Append(sum, cacheFormat, *g, library.Preloaded()))
+	key := sha256.Sum256(fmt.Append(sum, cacheFormat, *g, g.triesThin(), library.Preloaded()))
 	return &Cache{Go: g, Library: library, Dir: filepath.Join(root, fmt.Sprintf("%x", key[:8]))}, nil
 }
 
@@ -82,110 +88,23 @@ func (c *Cache) Close() error { return c.inUse.Close() }
 // Runner returns the path of the runner program.
 func (c *Cache) Runner() string { return filepath.Join(c.Dir, "runner") }
 
-func (c *Cache) manifest() string   { return filepath.Join(c.Dir, "packages.json") }
-func (c *Cache) libraryDir() string { return filepath.Join(c.Dir, Module) }
+func (c *Cache) manifestFile() string { return filepath.Join(c.Dir, "manifest.json") }
+func (c *Cache) libraryDir() string   { return filepath.Join(c.Dir, Module) }
 
 // Warm reports whether the cache is built and whole. The manifest is written
 // last, so a build that was cut short has none.
 func (c *Cache) Warm() bool {
-	content, err := os.ReadFile(c.manifest())
-	if err != nil || json.Unmarshal(content, &c.packages) != nil {
+	content, err := os.ReadFile(c.manifestFile())
+	if err != nil || json.Unmarshal(content, &c.manifest) != nil {
 		return false
 	}
-	for _, p := range c.packages {
+	for _, p := range c.Packages {
 		if _, err := os.Stat(p.Export); err != nil && p.Export != "" {
 			return false
 		}
 	}
 	_, err = os.Stat(c.Runner())
 	return err == nil
-}
-
-func (c *Cache) buildOnce(ctx context.Context, progress Progress) error {
-	lock := flock.New(c.Dir + ".build")
-	defer lock.Close()
-	if locked, err := lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		progress("waiting for another gpusim that is compiling the library")
-		if _, err := lock.TryLockContext(ctx, lockPeriod); err != nil {
-			return err
-		}
-	}
-	if c.Warm() {
-		return nil
-	}
-	if err := c.build(ctx, progress); err != nil {
-		return fmt.Errorf("building gpusim's library: %w", err)
-	}
-	prune(filepath.Dir(c.Dir))
-	return nil
-}
-
-func (c *Cache) build(ctx context.Context, progress Progress) error {
-	progress("preparing the library; this happens once, and takes a minute or two")
-	module, archives := filepath.Join(c.Dir, "module"), filepath.Join(c.Dir, "archives")
-	// Notebooks' modules must match this one, or the same source would get other build IDs.
-	m, err := c.Library.module(c.libraryDir())
-	if err != nil {
-		return err
-	}
-	err = errors.Join(os.RemoveAll(c.manifest()), os.MkdirAll(archives, 0o700), c.Library.Extract(c.libraryDir()), m.write(module))
-	if err != nil {
-		return err
-	}
-	preloaded := slices.Sorted(maps.Values(c.Library.Preloaded()))
-	count := 0
-	c.packages, err = c.Go.list(ctx, module, append(preloaded, runnerPath), func(line string) {
-		if download, ok := strings.CutPrefix(line, "go: "); ok {
-			progress(download)
-			return
-		}
-		count++
-		progress(fmt.Sprintf("compiling the library: %d packages so far", count))
-	})
-	if err != nil {
-		return err
-	}
-	for i, path := range c.packages.paths() {
-		if p := c.packages[path]; p.Export != "" {
-			archive := filepath.Join(archives, fmt.Sprint(i, ".a"))
-			if err := copyFile(p.Export, archive); err != nil {
-				return err
-			}
-			p.Export, p.Deps = archive, nil
-		}
-	}
-	progress("linking the runner")
-	if err := c.linkRunner(ctx, preloaded); err != nil {
-		return err
-	}
-	manifest, err := json.Marshal(c.packages)
-	if err != nil {
-		return err
-	}
-	return writeIfChanged(c.manifest(), manifest)
-}
-
-const runnerPath = Module + "/kernel/runner"
-
-// linkRunner builds the runner from the very archives that cells are linked
-// against. A plain executable crashes on loading them; it must be a PIE.
-func (c *Cache) linkRunner(ctx context.Context, preloaded []string) error {
-	source := fmt.Sprintf("package main\nimport %q\n", runnerPath)
-	for _, path := range preloaded {
-		source += fmt.Sprintf("import _ %q\n", path)
-	}
-	source += "func main() { runner.Main() }\n"
-	base := c.Runner()
-	err := errors.Join(os.WriteFile(base+".go", []byte(source), 0o600), c.packages.writeConfig(base+".cfg", c.packages.paths()))
-	if err != nil {
-		return err
-	}
-	if err := c.Go.tool(ctx, "compile", "-p", "main", "-dynlink", "-importcfg", base+".cfg", "-pack", "-o", base+".a", base+".go"); err != nil {
-		return err
-	}
-	return c.Go.tool(ctx, "link", "-buildmode=pie", "-linkmode=external", "-w", "-extld", c.Go.CC, "-importcfg", base+".cfg", "-o", base, base+".a")
 }
 
 // prune removes the caches that are not open, apart from the latest few. It is

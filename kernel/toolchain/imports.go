@@ -153,7 +153,7 @@ func (w *Workspace) conflict(p *compiled, clashes map[string]clash) error {
 		return nil
 	}
 	mend := "Restart the kernel, or run %reset, to load the new one."
-	if w.cache.packages[p.ImportPath] != nil {
+	if w.cache.Packages[p.ImportPath] != nil {
 		mend = "gpusim's own library uses it, so go.mod must leave it at gpusim's version."
 	}
 	if p.Module != nil && clashes[p.Module.Path].fatal {

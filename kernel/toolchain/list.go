@@ -33,7 +33,7 @@ type packageSet map[string]*compiled
 // list compiles packages and all they depend on, in the module at dir. It passes
 // on each line in which the go command reports a download or a finished package.
 func (g *Go) list(ctx context.Context, dir string, paths []string, report func(line string)) (packageSet, error) {
-	cmd := g.command(ctx, dir, append([]string{"list", "-e", "-v", "-deps", "-export", "-buildmode=plugin",
+	cmd := g.command(ctx, dir, append([]string{"list", "-e", "-v", "-deps", "-export", "-buildmode=plugin", "-gcflags=all=-dwarf=false",
 		"-json=ImportPath,Name,Dir,Export,BuildID,Deps,Module,Error", "--"}, paths...)...)
 	var out bytes.Buffer
 	cmd.Stdout = &out
@@ -80,6 +80,16 @@ func (s packageSet) writeConfig(file string, paths []string) error {
 		}
 	}
 	return os.WriteFile(file, b.Bytes(), 0o600)
+}
+
+// archives returns the archives of those of paths that have one.
+func (s packageSet) archives(paths []string) (files []string) {
+	for _, path := range paths {
+		if s[path].Export != "" {
+			files = append(files, s[path].Export)
+		}
+	}
+	return files
 }
 
 func (s packageSet) paths() []string { return slices.Sorted(maps.Keys(s)) }

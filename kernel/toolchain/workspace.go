@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"gpusim/kernel/cell"
 	"gpusim/kernel/toolchain/object"
@@ -20,7 +21,11 @@ type Workspace struct {
 	Dir  string // scratch files
 	Fset *token.FileSet
 
+	// Fallbacks says why each cell that got the standard link in place of the thin one did.
+	Fallbacks []error
+
 	cache       *Cache
+	linker      linker
 	notebookDir string
 	files       int
 
@@ -35,6 +40,14 @@ type Workspace struct {
 
 // NewWorkspace returns a workspace for a notebook in the given folder.
 func (c *Cache) NewWorkspace(notebookDir string) (*Workspace, error) {
+	link, _, err := c.Link()
+	if err != nil {
+		return nil, err
+	}
+	return c.newWorkspace(notebookDir, link)
+}
+
+func (c *Cache) newWorkspace(notebookDir, link string) (*Workspace, error) {
 	// Not in the temporary folder, where loading code is often forbidden.
 	dir, err := os.MkdirTemp(c.Dir, "notebook-")
 	if err != nil {
@@ -42,13 +55,17 @@ func (c *Cache) NewWorkspace(notebookDir string) (*Workspace, error) {
 	}
 	w := &Workspace{
 		Dir: dir, Fset: token.NewFileSet(), cache: c, notebookDir: notebookDir,
-		packages: maps.Clone(c.packages), loaded: map[string]bool{},
+		packages: maps.Clone(c.Packages), loaded: map[string]bool{},
 		types: map[string]*types.Package{}, imported: map[string]bool{},
 	}
-	for path := range c.packages {
+	for path := range c.Packages {
 		w.loaded[path] = true
 	}
-	return w, nil
+	w.linker = standardLinker{w}
+	if link == Thin {
+		w.linker, err = newThinLinker(w)
+	}
+	return w, err
 }
 
 // Close removes the scratch files.
@@ -70,35 +87,32 @@ func (w *Workspace) Build(ctx context.Context, p cell.Package) ([]string, error)
 	if err := errors.Join(os.WriteFile(source, []byte(p.Source), 0o600), w.packages.writeConfig(config, p.Imports)); err != nil {
 		return nil, err
 	}
-	err := w.cache.Go.tool(ctx, "compile", "-p", p.Path, "-lang", languageVersion, "-dynlink", "-dwarf=false",
-		"-importcfg", config, "-pack", "-o", archive, source)
+	flags := append(w.linker.compileFlags(), "-p", p.Path, "-lang", languageVersion, "-dynlink", "-dwarf=false", "-importcfg", config, "-pack", "-o", archive, source)
+	if err := w.cache.Go.tool(ctx, "compile", flags...); err != nil {
+		return nil, err
+	}
+	err := rewrite(archive, archive, func(f *object.File) error {
+		f.RestoreNames(cell.Marker, cell.PathPrefix)
+		f.SkipVariableInit()
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(archive)
-	if err != nil {
-		return nil, err
+	j := job{path: p.Path, archive: archive, plugin: plugin}
+	for _, path := range p.Imports {
+		for _, needed := range append([]string{path}, w.packages[path].Deps...) {
+			if !w.loaded[needed] && !slices.Contains(j.added, needed) {
+				j.added = append(j.added, needed)
+			}
+		}
 	}
-	obj, err := object.Parse(content)
-	if err != nil {
-		return nil, err
-	}
-	obj.RestoreNames(cell.Marker, cell.PathPrefix)
-	obj.SkipVariableInit()
-	if err := errors.Join(os.WriteFile(archive, obj.Archive(), 0o600), w.packages.writeConfig(config, w.packages.paths())); err != nil {
-		return nil, err
-	}
-	err = w.cache.Go.tool(ctx, "link", "-buildmode=plugin", "-pluginpath", p.Path, "-s", "-w", "-extld", w.cache.Go.CC,
-		"-importcfg", config, "-o", plugin, archive)
-	if err != nil {
+	if err := w.linker.link(ctx, j); err != nil {
 		return nil, err
 	}
 	w.packages[p.Path] = &compiled{ImportPath: p.Path, Export: archive}
-	for _, path := range append(p.Imports, p.Path) {
+	for _, path := range append(j.added, p.Path) {
 		w.loaded[path] = true
-		for _, dep := range w.packages[path].Deps {
-			w.loaded[dep] = true
-		}
 	}
 	return []string{plugin}, nil
 }

@@ -37,7 +37,7 @@ const (
 	blockRelocs
 	blockAux
 	blockData
-	blockRefNames
+	_ // the names of other packages' symbols
 	blockCount
 )
 
@@ -55,7 +55,7 @@ const (
 	refByName = 1<<31 - 1 - iota
 	refByShortHash
 	refByHash
-	refBuiltin
+	_ // one of the runtime's builtins
 	refOwn
 )
 
@@ -119,7 +119,6 @@ type File struct {
 	defs        [spaceCount][]*symbol
 	refs        []*symbol
 	refFlags    []byte
-	refNames    map[ref]string
 }
 
 // ErrFormat means that the Go toolchain writes objects that this package cannot read.
@@ -132,27 +131,36 @@ const (
 )
 
 // Parse reads the archive that the compiler writes for a package.
-func Parse(archive []byte) (f *File, err error) {
-	defer func() {
-		if recover() != nil { // an offset out of range
-			f, err = nil, ErrFormat
-		}
-	}()
-	for at := len(archiveMagic); at < len(archive); {
+func Parse(archive []byte) (*File, error) {
+	for at := len(archiveMagic); at+memberHeader <= len(archive); {
 		header := string(archive[at : at+memberHeader])
 		size, err := strconv.Atoi(strings.TrimSpace(header[48:58]))
-		if err != nil {
+		if err != nil || size < 0 || size > len(archive)-at-memberHeader {
 			break
 		}
-		member := archive[at+memberHeader:][:size]
-		if i := bytes.Index(member, []byte("\n!\n"+magic)); strings.HasPrefix(header, objectMember) && i >= 0 {
-			f = &File{exportData: archive[:at], preamble: member[:i+3]}
-			f.decode(member[i+3:])
-			return f, nil
+		if strings.HasPrefix(header, objectMember) {
+			f := &File{exportData: archive[:at]}
+			return f, f.parseObject(archive[at+memberHeader:][:size])
 		}
 		at += memberHeader + size + size%2
 	}
 	return nil, ErrFormat
+}
+
+func (f *File) parseObject(member []byte) (err error) {
+	defer func() {
+		if recover() != nil { // an offset out of range
+			err = ErrFormat
+		}
+	}()
+	const headerEnd = "\n!\n"
+	i := bytes.Index(member, []byte(headerEnd+magic))
+	if i < 0 {
+		return ErrFormat
+	}
+	f.preamble = member[:i+len(headerEnd)]
+	f.decode(member[len(f.preamble):])
+	return nil
 }
 
 // A reader takes values from the front of a block.
@@ -200,11 +208,6 @@ func (f *File) decode(object []byte) {
 	}
 	f.packages, f.files = block(blockPackages).strings(), block(blockFiles).strings()
 	f.refs, f.refFlags = block(blockSymbols+spaceCount).symbols(), block(blockRefFlags).rest
-	f.refNames = map[ref]string{}
-	for r := block(blockRefNames); r.more(); {
-		target := r.ref()
-		f.refNames[target] = r.string()
-	}
 
 	// part returns the n-th symbol's records in a block, which an index block delimits.
 	part := func(index, records, size, n int) *reader {

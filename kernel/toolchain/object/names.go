@@ -28,15 +28,6 @@ const (
 	methodSize     = 16
 )
 
-// Values from cmd/internal/objabi and cmd/internal/goobj.
-const (
-	relocAddress       = 1
-	relocAddressOffset = 5
-
-	flagDuplicatesOK = 1 << 0
-	flagGoType       = 1 << 6
-)
-
 // nameIsExported is a bit in the first byte of an encoded name (internal/abi.Name).
 const nameIsExported = 1
 
@@ -152,7 +143,7 @@ func rename(encoded []byte, name string, clearFlags byte) []byte {
 // addData defines a symbol like another, with the given content.
 func (f *File) addData(like *symbol, data []byte) ref {
 	sum := sha256.Sum256(append([]byte(like.name), data...))
-	s := &symbol{name: like.name + ".restored", attributes: like.attributes, hash: sum[:hashSize], data: data}
+	s := &symbol{name: like.name + ".gpusim", attributes: like.attributes, hash: sum[:hashSize], data: data}
 	s.Size = uint32(len(data))
 	f.defs[hashSpace] = append(f.defs[hashSpace], s)
 	return ref{refByHash, uint32(len(f.defs[hashSpace]) - 1)}
