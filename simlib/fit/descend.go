@@ -155,8 +155,8 @@ func boxed(a *mat.SymDense, b, low, high []float64) []float64 {
 		_ = factors.SolveVecTo(direction, mat.NewVecDense(q, rest)) // a poor condition only makes a step that is then refused
 		share, blocker := 1.0, -1
 		for i, d := range direction.RawVector().Data {
-			if room := clamp(x[i]+d, low[i], high[i]); room != x[i]+d && (room-x[i])/d < share {
-				share, blocker = (room-x[i])/d, i
+			if room := clamp(x[i]+d, low[i], high[i]); d != 0 && room != x[i]+d && (room-x[i])/d < share {
+				share, blocker = max((room-x[i])/d, 0), i
 			}
 		}
 		floats.AddScaled(x, share, direction.RawVector().Data)
@@ -185,6 +185,9 @@ func boxed(a *mat.SymDense, b, low, high []float64) []float64 {
 func (p *problem) descend(t trial, tolerance float64) (trial, gradient) {
 	width := wideStep
 	g := p.survey(t, width)
+	if t.cost > farOff {
+		t = p.approach(t, g)
+	}
 	damping := leastDamping
 	for range 200 {
 		next := p.improve(t, g.slopes, &damping, tolerance)
@@ -208,6 +211,39 @@ func (p *problem) descend(t trial, tolerance float64) (trial, gradient) {
 	return t, g
 }
 
+// farOff is the cost of a model that is wrong by half.
+const farOff = 0.25
+
+// approach brings the model's values to the size of the data with its coefficients
+// and divisors alone. If an exponent or a threshold moved first, it would be spent
+// on the size and lost for the shape.
+func (p *problem) approach(t trial, g gradient) trial {
+	js := g.having(smooth)
+	var sets [][]float64
+	for _, j := range js {
+		sets = append(sets, p.moved(t.c, j, p.constants[j].size(t.c[j])/2))
+	}
+	scales := make([]bool, len(p.constants))
+	n := 0
+	for k, u := range p.run(sets...) {
+		// Their slopes keep their shape however far they move.
+		j := js[k]
+		if wide := p.secant(t, u, j); wide == nil || floats.Dot(wide, g.slopes[j]) > (1-1e-8)*floats.Norm(wide, 2)*floats.Norm(g.slopes[j], 2) {
+			scales[j], n = true, n+1
+		}
+	}
+	damping := leastDamping
+	for try := 0; try < 10 && n > 0 && n < len(js); try++ {
+		next := p.improve(t, g.only(func(j int) bool { return scales[j] }), &damping, 0.01)
+		if !next.beats(t, 0.01) {
+			break
+		}
+		t = next
+		p.update(t, g, wideStep)
+	}
+	return t
+}
+
 // improve returns a trial better than t, or t itself, and adapts the damping.
 func (p *problem) improve(t trial, slopes [][]float64, damping *float64, tolerance float64) trial {
 	l := p.linearise(p.objective, t, slopes)
@@ -217,7 +253,7 @@ func (p *problem) improve(t trial, slopes [][]float64, damping *float64, toleran
 			break
 		}
 		sets := [][]float64{c}
-		if try == 0 && t.cost > 0.25 && floats.Min(t.f) > 0 {
+		if try == 0 && t.cost > farOff && floats.Min(t.f) > 0 {
 			// Far from the data, the tangent is truer on a logarithmic scale.
 			c, _ = p.linearise(objective{loss: Logarithmic}, t, slopes).step(max(*damping, 1e-6))
 			sets = append(sets, c)

@@ -81,3 +81,46 @@ func ExampleSimulation() {
 	fmt.Printf("%.1e flop/s, %.0f ms\n", model.Values()["speed"], model.Predict(512))
 	// Output: 2.0e+09 flop/s, 136 ms
 }
+
+func ExampleSearch() {
+	model, err := fit.Search(context.Background(), timings(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Name)
+	// Output: c0 + c1*n^3
+}
+
+func ExampleResult_Solve() {
+	ctx := context.Background()
+	model, err := fit.Search(ctx, timings(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer, err := model.Solve(ctx, 66, nil)
+	fmt.Printf("%.1g %v\n", answer.Value, err)
+	// Output: 4e+02 <nil>
+}
+
+func ExampleCrossValidate() {
+	score, err := fit.CrossValidate(context.Background(), timings(), fit.Formula("a + b*n^3"), "n", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f%%\n", 100*score.MeanError)
+	// Output: 1%
+}
+
+func ExampleStaged() {
+	profile, err := fit.ParseProfile(strings.NewReader("a; double; 0; 10; 1; A\nb; double; 1e-9; 1; 10; M"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := fit.Calibrate(context.Background(), timings(),
+		fit.Formula("a + b*n^3", fit.Constant{Name: "b", Value: 1e-6}), &fit.Settings{Method: fit.Staged(profile)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Formula)
+	// Output: 2 + 1e-06*n^3
+}
