@@ -86,8 +86,8 @@ func (u *Unit) hides(name string) bool {
 }
 
 // The compiler records no columns for run-time positions, so generated code
-// puts them in the file name: the line directive "cell7.12:3" stands for line 3,
-// column 12 of the notebook's seventh source.
+// puts them in the file name: the line directive "In[5]/cell7.12:3" stands for line 3,
+// column 12 of the notebook's seventh source. The prompt is for the package sweep.
 var generatedFile = regexp.MustCompile(`(?:^|/)cell(\d+)\.(\d+)$`)
 
 func (nb *Notebook) directive(pos token.Pos) string {
@@ -100,7 +100,7 @@ func (nb *Notebook) directive(pos token.Pos) string {
 		n--
 	}
 	p := c.position(offset)
-	return fmt.Sprintf(" /*line cell%d.%d:%d:%d*/", n, p.Column, p.Line, p.Column)
+	return fmt.Sprintf(" /*line In[%d]/cell%d.%d:%d:%d*/", c.Count, n, p.Column, p.Line, p.Column)
 }
 
 // Locate turns a file and line of compiled code into a position in a cell.

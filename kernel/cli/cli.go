@@ -41,6 +41,7 @@ func Main(files fs.FS) int {
 	})
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(a.labCommand(), a.installCommand(), a.uninstallCommand(), a.runCommand(), a.simulateCommand(), a.doctorCommand(), a.kernelCommand())
+	root.AddCommand(a.hubCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	err := root.ExecuteContext(ctx)

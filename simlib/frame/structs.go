@@ -67,11 +67,20 @@ func structFields(t reflect.Type) ([]structField, error) {
 // leaves a field out. A time.Duration is given in the unit of its column's
 // name, and in seconds, with _s appended, if that has none.
 func FromStructs[T any](rows []T) (dataframe.DataFrame, error) {
-	fields, err := structFields(reflect.TypeFor[T]())
+	list, ns := reflect.ValueOf(rows), unit.Of("t_ns")
+	if boxed, ok := any(rows).([]any); ok && len(boxed) > 0 && boxed[0] != nil {
+		list = reflect.MakeSlice(reflect.SliceOf(reflect.TypeOf(boxed[0])), 0, len(boxed))
+		for i, row := range boxed {
+			if reflect.TypeOf(row) != list.Type().Elem() {
+				return fail(fmt.Errorf("row %d is a %T, and the first a %T: give structs of one type", i+1, row, boxed[0]))
+			}
+			list = reflect.Append(list, reflect.ValueOf(row))
+		}
+	}
+	fields, err := structFields(list.Type().Elem())
 	if err != nil {
 		return fail(err)
 	}
-	list, ns := reflect.ValueOf(rows), unit.Of("t_ns")
 	columns := make([]series.Series, len(fields))
 	for j, f := range fields {
 		columns[j] = blank(f.column, f.kind, len(rows))

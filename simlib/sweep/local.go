@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -15,14 +16,16 @@ import (
 // goroutine and perhaps a core.
 const maxStrays = 1000
 
+// moment is how long a call that heeds its context has to return.
+const moment = 50 * time.Millisecond
+
 // A pool does a sweep's runs on this machine. Its workers take one run at a time,
 // so that slow runs do not hold up others. A worker whose run is given up on is
 // replaced, and ends when that run returns.
 type pool[R any] struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
-	job[R]
-	timeout time.Duration
+	*job[R]
 
 	mu     sync.Mutex
 	book   *ledger[R]
@@ -33,16 +36,19 @@ type pool[R any] struct {
 
 // runLocally fills the ledger. It returns how many calls of f are still going, and
 // the reason for stopping if some runs are unfinished.
-func runLocally[R any](ctx context.Context, j job[R], s Settings, book *ledger[R]) (strays int, stopped error) {
+func runLocally[R any](ctx context.Context, j *job[R], workers int, book *ledger[R]) (strays int, stopped error) {
+	if book.left == 0 {
+		return 0, nil
+	}
 	inner, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	w := &pool[R]{ctx: inner, stop: stop, job: j, timeout: s.Timeout, book: book}
-	for range min(s.Workers, j.plan.runs()) {
+	w := &pool[R]{ctx: inner, stop: stop, job: j, book: book}
+	for range min(workers, book.left) {
 		go w.work()
 	}
 	<-inner.Done()
 	// Nothing is recorded from here on. Calls that heed their context get a moment to return.
-	for deadline := time.Now().Add(50 * time.Millisecond); ; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(moment); ; time.Sleep(time.Millisecond) {
 		w.mu.Lock()
 		strays = w.busy
 		w.mu.Unlock()
@@ -55,6 +61,9 @@ func runLocally[R any](ctx context.Context, j job[R], s Settings, book *ledger[R
 func (w *pool[R]) work() {
 	for {
 		w.mu.Lock()
+		for w.next < w.plan.runs() && w.book.done[w.next] {
+			w.next++
+		}
 		run := w.next
 		ended := run == w.plan.runs() || w.ctx.Err() != nil
 		if !ended {
@@ -70,14 +79,25 @@ func (w *pool[R]) work() {
 
 // do does one run, and reports whether this worker is to take another.
 func (w *pool[R]) do(run int) (more bool) {
-	ctx := w.ctx
-	var start time.Time
 	if w.timeout > 0 {
+		defer time.AfterFunc(w.timeout, func() { w.giveUp(run) }).Stop()
+	}
+	w.call(w.ctx, run, func(value R, failure string, exited bool) {
+		if more = w.finish(run, value, failure); more && exited {
+			go w.work()
+		}
+	})
+	return more
+}
+
+// call calls the function for one run, and then ended, however the call ends.
+func (j *job[R]) call(ctx context.Context, run int, ended func(value R, failure string, exited bool)) {
+	var start time.Time
+	if j.timeout > 0 {
 		var cancel context.CancelFunc
 		start = time.Now()
-		ctx, cancel = context.WithTimeout(ctx, w.timeout)
+		ctx, cancel = context.WithTimeout(ctx, j.timeout)
 		defer cancel()
-		defer time.AfterFunc(w.timeout, func() { w.giveUp(run) }).Stop()
 	}
 	var value R
 	failure, exited := "the function ended its goroutine without returning", true
@@ -85,16 +105,14 @@ func (w *pool[R]) do(run int) (more bool) {
 		if r := recover(); r != nil {
 			failure, exited = describePanic(r), false
 		}
-		if w.timeout > 0 && time.Since(start) >= w.timeout { // the value may be cut short
-			failure = w.late()
+		if j.timeout > 0 && time.Since(start) >= j.timeout { // the value may be cut short
+			failure = j.late()
 		}
-		if more = w.finish(run, value, failure); more && exited {
-			go w.work()
-		}
+		ended(value, failure, exited)
 	}()
-	value, err := w.f(ctx, w.plan.point(run))
+	value, err := j.f(ctx, j.plan.point(run))
 	if err == nil {
-		err = w.out.admit(&value)
+		err = j.out.admit(&value)
 	}
 	if err != nil {
 		failure = cmp.Or(err.Error(), "an error with no message")
@@ -102,10 +120,9 @@ func (w *pool[R]) do(run int) (more bool) {
 		failure = ""
 	}
 	exited = false
-	return true
 }
 
-func (w *pool[R]) late() string { return fmt.Sprintf("passed its time limit of %v", w.timeout) }
+func (j *job[R]) late() string { return fmt.Sprintf("passed its time limit of %v", j.timeout) }
 
 // finish records a call's outcome, and reports whether its worker is still wanted.
 // What returns after an interrupt may be cut short, so it does not count.
@@ -155,7 +172,17 @@ func describePanic(r any) string {
 	for {
 		frame, more := frames.Next()
 		if !more || !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
-			return fmt.Sprintf("panic at %s:%d: %v", filepath.Base(frame.File), frame.Line, r)
+			return fmt.Sprintf("panic at %s: %v", position(frame), r)
 		}
 	}
+}
+
+// cellFile matches what a notebook's code has for a file name: the cell's prompt and a column.
+var cellFile = regexp.MustCompile(`(In\[\d+\])/cell\d+\.(\d+)$`)
+
+func position(frame runtime.Frame) string {
+	if m := cellFile.FindStringSubmatch(frame.File); m != nil {
+		return fmt.Sprintf("%s:%d:%s", m[1], frame.Line, m[2])
+	}
+	return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
 }

@@ -17,13 +17,14 @@ import (
 
 // outputs turns what a function returns into columns.
 type outputs[R any] struct {
-	names []string // Settings.Outputs
-	taken []string // the names of the other columns
+	t     reflect.Type // R, or what R holds where the function's own type is not at hand
+	names []string     // Settings.Outputs
+	taken []string     // the names of the other columns
 }
 
 // newOutputs checks, before any run, that values of type R can become columns.
-func newOutputs[R any](p *plan, names []string) (*outputs[R], error) {
-	o := &outputs[R]{names: slices.Clone(names), taken: []string{errorColumn}}
+func newOutputs[R any](t reflect.Type, p *plan, names []string) (*outputs[R], error) {
+	o := &outputs[R]{t: t, names: slices.Clone(names), taken: []string{errorColumn}}
 	if p.repeats > 1 {
 		o.taken = append(o.taken, repeatColumn)
 	}
@@ -49,15 +50,15 @@ func newOutputs[R any](p *plan, names []string) (*outputs[R], error) {
 
 // admit checks one returned value, and copies a slice or a map that the function may reuse.
 func (o *outputs[R]) admit(value *R) error {
-	switch v := any(value).(type) {
-	case *[]float64:
-		if *v = slices.Clone(*v); len(*v) != len(o.names) {
-			return fmt.Errorf("the function returned %d values for the outputs %q", len(*v), o.names)
+	switch v := any(*value).(type) {
+	case []float64:
+		if *value = any(slices.Clone(v)).(R); len(v) != len(o.names) {
+			return fmt.Errorf("the function returned %d values for the outputs %q", len(v), o.names)
 		}
-	case *map[string]float64:
-		*v = maps.Clone(*v)
+	case map[string]float64:
+		*value = any(maps.Clone(v)).(R)
 		for _, name := range append([]string{""}, o.taken...) {
-			if _, clash := (*v)[name]; clash {
+			if _, clash := v[name]; clash {
 				return fmt.Errorf("an output is named %q: give it a name that is not empty, nor one of %q", name, o.taken)
 			}
 		}
@@ -67,11 +68,20 @@ func (o *outputs[R]) admit(value *R) error {
 
 // columns makes a row of each value. With no values it still checks the type.
 func (o *outputs[R]) columns(values []R) ([]series.Series, error) {
-	t := reflect.TypeFor[R]()
+	t, list := o.t, reflect.ValueOf(values)
+	if t != reflect.TypeFor[R]() {
+		list = reflect.MakeSlice(reflect.SliceOf(t), len(values), len(values))
+		for row := range values {
+			if v := reflect.ValueOf(values[row]); v.IsValid() {
+				list.Index(row).Set(v)
+			}
+			values[row] = list.Index(row).Interface().(R) // a failed run has none
+		}
+	}
 	if len(o.names) > 0 && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) {
 		return nil, fmt.Errorf("a %v names its own columns: leave Settings.Outputs empty", t)
 	}
-	switch values := any(values).(type) {
+	switch values := list.Interface().(type) {
 	case [][]float64:
 		if len(o.names) == 0 {
 			return nil, errors.New("the function returns a []float64: name its values in Settings.Outputs")
@@ -94,7 +104,11 @@ func (o *outputs[R]) columns(values []R) ([]series.Series, error) {
 		}), nil
 	}
 	if t.Kind() != reflect.Struct {
-		return o.single(values)
+		return o.single(list)
+	}
+	empty := len(values) == 0
+	if empty {
+		values = []R{reflect.Zero(t).Interface().(R)}
 	}
 	df, err := frame.FromStructs(values)
 	if err != nil {
@@ -102,14 +116,18 @@ func (o *outputs[R]) columns(values []R) ([]series.Series, error) {
 	}
 	var columns []series.Series
 	for _, name := range df.Names() {
-		columns = append(columns, df.Col(name))
+		c := df.Col(name)
+		if empty {
+			c = c.Empty()
+		}
+		columns = append(columns, c)
 	}
 	return columns, nil
 }
 
 // single makes the column of a function that returns one value.
-func (o *outputs[R]) single(values []R) ([]series.Series, error) {
-	t, name := reflect.TypeFor[R](), "value"
+func (o *outputs[R]) single(list reflect.Value) ([]series.Series, error) {
+	t, name := o.t, "value"
 	kind, ok := kindOf(t)
 	switch {
 	case !ok:
@@ -119,15 +137,15 @@ func (o *outputs[R]) single(values []R) ([]series.Series, error) {
 	case len(o.names) == 1:
 		name = o.names[0]
 	}
-	if durations, ok := any(values).([]time.Duration); ok {
+	if durations, ok := list.Interface().([]time.Duration); ok {
 		if len(o.names) == 0 {
 			name = "time_s"
 		}
 		factor, err := unit.Factor(name, unit.Time)
-		return floatColumns([]string{name}, len(values), func(row, _ int) (float64, bool) { return durations[row].Seconds() / factor, true }), err
+		return floatColumns([]string{name}, len(durations), func(row, _ int) (float64, bool) { return durations[row].Seconds() / factor, true }), err
 	}
-	c, list := column{name: name, kind: kind}, reflect.ValueOf(values)
-	for row := range values {
+	c := column{name: name, kind: kind}
+	for row := range list.Len() {
 		c.append(list.Index(row))
 	}
 	return []series.Series{c.series()}, nil

@@ -30,7 +30,9 @@ type Result struct {
 	// Unfinished counts the runs that an interrupt left without a row.
 	Unfinished int
 	// Elapsed is the time that the sweep took.
-	Elapsed  time.Duration
+	Elapsed time.Duration
+	// ID names the sweep at its hub, for [Collect] and [Cancel]. It is empty for a local sweep.
+	ID       string
 	Warnings []string
 
 	plan *plan
@@ -128,9 +130,11 @@ func (r *Result) Report() []display.Data {
 }
 
 // String returns the report as plain text.
-func (r *Result) String() string {
+func (r *Result) String() string { return plainText(r) }
+
+func plainText(x display.Reporter) string {
 	var parts []string
-	for _, d := range display.Render(r) {
+	for _, d := range display.Render(x) {
 		parts = append(parts, fmt.Sprint(d.Data[display.MIMETypeText]))
 	}
 	return strings.Join(parts, "\n")

@@ -1,5 +1,5 @@
-// Package sweep runs a function at many points, on all cores, and gathers the
-// results in a dataframe.
+// Package sweep runs a function at many points, on all cores or on many machines,
+// and gathers the results in a dataframe.
 //
 //	space := sweep.Grid(sweep.Range("n", 256, 4096, 256), sweep.Values("device", "cpu", "gpu"))
 //	result, err := sweep.Run(ctx, space, simulate, nil)
@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"time"
 
@@ -32,6 +33,15 @@ type Settings struct {
 	// Outputs names the columns of a function that returns one value, where the
 	// default is "value", or a []float64. End a name with its unit: "time_s".
 	Outputs []string
+
+	// Checkpoint is a file to which each result is added as it comes. The same
+	// sweep, run again, does only the runs that are not in it.
+	Checkpoint string
+	// Hub is the address of a hub, as gpusim hub prints it. The runs are then done
+	// by the hub's workers, on all their cores, and Workers has no effect.
+	Hub string
+	// Name labels the sweep in the hub's list. The default names the inputs.
+	Name string
 }
 
 // maxWorkers is far above any count of cores, and suits functions that mostly wait.
@@ -65,7 +75,7 @@ func (s *Settings) withDefaults(points int) (Settings, error) {
 // outside, so a long f should return once its context is done.
 //
 // If ctx is cancelled, Run returns at once, with both the finished rows and an
-// error that wraps the context's.
+// error that wraps the context's. A sweep on a hub then goes on: see [Collect] and [Cancel].
 func Run[R any](ctx context.Context, space Space, f func(context.Context, Point) (R, error), settings *Settings) (*Result, error) {
 	if err := space.Err(); err != nil {
 		return nil, err
@@ -78,62 +88,59 @@ func Run[R any](ctx context.Context, space Space, f func(context.Context, Point)
 		return nil, err
 	}
 	p := space.plan(s.Seed, s.Repeats)
-	out, err := newOutputs[R](p, s.Outputs)
-	if err != nil {
+	j := &job[R]{plan: p, f: f, timeout: s.Timeout}
+	if j.out, err = newOutputs[R](reflect.TypeFor[R](), p, s.Outputs); err != nil {
 		return nil, fmt.Errorf("sweep: %w", err)
 	}
-	start := time.Now()
-	ctx, bar := display.Progress(ctx, "sweep", p.runs())
-	defer bar.Done()
-	book := newLedger[R](p.runs(), bar)
-	strays, stopped := runLocally(ctx, job[R]{p, f, out}, s, book)
-	result, err := book.result(p, out)
-	if err != nil {
-		return nil, fmt.Errorf("sweep: %w", err)
+	ctx, book := j.begin(ctx)
+	defer book.bar.Done()
+	if s.Checkpoint != "" {
+		if book.file, err = j.resume(ctx, s.Checkpoint, book); err != nil {
+			return nil, fmt.Errorf("sweep: %w", err)
+		}
 	}
-	result.Elapsed = time.Since(start)
+	if s.Hub != "" && book.left > 0 {
+		return j.end(book, j.submit(ctx, s, book))
+	}
+	strays, stopped := runLocally(ctx, j, s.Workers, book)
 	if strays > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"%d of the runs given up on had not returned, and may still use a core: have the function return when its ctx is done", strays))
+		book.warn("%d of the runs given up on had not returned, and may still use a core: have the function return when its ctx is done", strays)
 	}
-	if result.Unfinished > 0 {
-		return result, fmt.Errorf("sweep: stopped after %d of %d runs, whose rows are in the result: %w", p.runs()-result.Unfinished, p.runs(), stopped)
-	}
-	return result, nil
+	return j.end(book, stopped)
 }
 
 // A job is what there is to run.
 type job[R any] struct {
-	plan *plan
-	f    func(context.Context, Point) (R, error)
-	out  *outputs[R]
+	plan    *plan
+	f       func(context.Context, Point) (R, error)
+	out     *outputs[R]
+	timeout time.Duration
 }
 
-// A ledger records each run's outcome, once. Whatever does the runs writes it, and
-// the result is made from it alone.
-type ledger[R any] struct {
-	values []R
-	errors map[int]string
-	done   []bool
-	left   int
-	bar    *display.Bar
+func (j *job[R]) begin(ctx context.Context) (context.Context, *ledger[R]) {
+	book := newLedger[R](j.plan.runs())
+	book.codec, book.start = newCodec(j.out.t), time.Now()
+	ctx, book.bar = display.Progress(ctx, "sweep", j.plan.runs())
+	return ctx, book
 }
 
-func newLedger[R any](runs int, bar *display.Bar) *ledger[R] {
-	return &ledger[R]{make([]R, runs), map[int]string{}, make([]bool, runs), runs, bar}
-}
-
-// record ignores a second outcome of a run. The failure is empty for a success.
-func (l *ledger[R]) record(run int, value R, failure string) {
-	if l.done[run] {
-		return
+// end makes the result. If runs are left, stopped is the reason.
+func (j *job[R]) end(book *ledger[R], stopped error) (*Result, error) {
+	if book.file != nil {
+		if err := book.file.close(); err != nil {
+			book.warn("the checkpoint lacks some of these runs: %v", err)
+		}
 	}
-	if failure == "" {
-		l.values[run] = value
-	} else {
-		l.errors[run] = failure
+	if refusal, ok := errors.AsType[notStarted](stopped); ok {
+		return nil, fmt.Errorf("sweep: %w", refusal.error)
 	}
-	l.done[run] = true
-	l.left--
-	l.bar.Add(1)
+	result, err := book.result(j.plan, j.out)
+	if err != nil {
+		return nil, fmt.Errorf("sweep: %w", err)
+	}
+	result.Elapsed, result.ID, result.Warnings = time.Since(book.start), book.id, append(result.Warnings, book.warnings...)
+	if runs := j.plan.runs(); result.Unfinished > 0 {
+		return result, fmt.Errorf("sweep: stopped after %d of %d runs, whose rows are in the result: %w", runs-result.Unfinished, runs, stopped)
+	}
+	return result, nil
 }

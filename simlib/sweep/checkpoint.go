@@ -1,0 +1,196 @@
+package sweep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"gpusim/internal/remote"
+)
+
+// A checkpoint file is a header, as one line of JSON, and then a record for each
+// run that succeeded: its number, the length and bytes of its value, and a CRC-32.
+// Failures are left out, so that they are tried again.
+type checkpoint struct {
+	file *os.File
+	lock *flock.Flock
+	err  error // the first in writing
+}
+
+const checkpointVersion = 1
+
+// A header tells one sweep from another. The texts are hashes.
+type header struct {
+	Version  int    `json:"gpusim_checkpoint"`
+	Seed     uint64 `json:"seed"`
+	Repeats  int    `json:"repeats"`
+	Points   string `json:"points"`
+	Outputs  string `json:"outputs"`
+	Function string `json:"function"`
+}
+
+// difference names what sets another header's sweep apart, or returns "".
+func (h header) difference(other header) string {
+	switch {
+	case h.Seed != other.Seed:
+		return fmt.Sprintf("the Seed %d", other.Seed)
+	case h.Repeats != other.Repeats:
+		return fmt.Sprintf("%d Repeats", other.Repeats)
+	case h.Points != other.Points:
+		return "other points"
+	case h.Outputs != other.Outputs:
+		return "other outputs"
+	case h.Function != other.Function:
+		return "another function, other values in the variables that it uses, or another release of gpusim"
+	}
+	return ""
+}
+
+func (p *plan) hash() string {
+	h := sha256.New()
+	for j, c := range p.columns {
+		fmt.Fprintf(h, "%q %s %d %d %q\n", c.name, c.kind, p.strides[j], c.len(), c.texts)
+		_ = binary.Write(h, binary.LittleEndian, c.floats) // a hash takes all
+		for _, n := range c.ints {
+			h.Write(binary.AppendVarint(nil, int64(n)))
+		}
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+// resume opens a checkpoint, or makes one, and enters its runs in the ledger.
+func (j *job[R]) resume(ctx context.Context, path string, book *ledger[R]) (_ *checkpoint, err error) {
+	function, whole := remote.Identify(j.f)
+	h := header{checkpointVersion, j.plan.seed, j.plan.repeats, j.plan.hash(), hashOf(shapeOf(j.out.t), fmt.Sprintf("%q", j.out.names)), hashOf(function)}
+	c, content, err := openCheckpoint(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = c.close()
+		}
+	}()
+	if len(content) == 0 {
+		return c, json.NewEncoder(c.file).Encode(h)
+	}
+	line, records, _ := bytes.Cut(content, []byte("\n"))
+	var stored header
+	switch err := json.Unmarshal(line, &stored); {
+	case stored.Version > checkpointVersion:
+		return nil, fmt.Errorf("the checkpoint %s is of version %d, which needs a later gpusim", path, stored.Version)
+	case err != nil || stored.Version < 1 || len(line) == len(content):
+		return nil, fmt.Errorf("%s is not a checkpoint, and has been left as it is: name a new file", path)
+	case h.difference(stored) != "":
+		return nil, errDifferent(path, h.difference(stored))
+	}
+	damaged := readRecords(records, book)
+	found := len(book.done) - book.left
+	if !whole && found > 0 {
+		if err := j.recheck(ctx, path, book); err != nil {
+			return nil, err
+		}
+	}
+	if found > 0 {
+		book.warn("%d of the %d runs were read from the checkpoint %s", found, len(book.done), path)
+	}
+	if damaged > 0 {
+		book.warn("the checkpoint's last %d bytes were cut short or damaged, so their runs were done again", damaged)
+	}
+	return c, c.file.Truncate(int64(len(content) - damaged))
+}
+
+func hashOf(parts ...any) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, parts...))) }
+
+func errDifferent(path, how string) error {
+	return fmt.Errorf("the checkpoint %s is from a different sweep, with %s: name a new file, or delete this one to start again", path, how)
+}
+
+func openCheckpoint(path string) (*checkpoint, []byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, nil, fmt.Errorf("the checkpoint %s is not a plain file: name one, as in \"sweep.checkpoint\"", path)
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, nil, fmt.Errorf("opening the checkpoint: %w", err)
+	}
+	c := &checkpoint{file: file, lock: flock.New(path, flock.SetFlag(os.O_RDWR))}
+	if held, err := c.lock.TryLock(); !held && err == nil { // some shared file systems have no locks
+		return nil, nil, errors.Join(fmt.Errorf("another sweep is using the checkpoint %s: wait for it, or name a new file", path), c.close())
+	}
+	content, err := io.ReadAll(file)
+	if err != nil {
+		return nil, nil, errors.Join(err, c.close())
+	}
+	return c, content, nil
+}
+
+// readRecords stops at the first record that is not whole, and returns the number of bytes from there on.
+func readRecords(records []byte, book remote.Ledger) (damaged int) {
+	for len(records) > 0 {
+		r := reader{rest: records}
+		run := r.number()
+		value := r.take(int(r.number()))
+		sum := crc32.ChecksumIEEE(records[:len(records)-len(r.rest)])
+		if binary.LittleEndian.Uint32(r.take(crc32.Size)) != sum || r.short || book.Record(int(run), remote.Outcome{Value: value}) != nil {
+			break
+		}
+		records = r.rest
+	}
+	return len(records)
+}
+
+// add writes at once, so that a process that is killed loses only the runs in hand.
+func (c *checkpoint) add(run int, value []byte) {
+	record := append(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(run)), uint64(len(value))), value...)
+	if c.err == nil {
+		_, c.err = c.file.Write(binary.LittleEndian.AppendUint32(record, crc32.ChecksumIEEE(record)))
+	}
+}
+
+func (c *checkpoint) close() error {
+	return cmp.Or(c.err, errors.Join(c.file.Sync(), c.file.Close()), c.lock.Close())
+}
+
+// recheck stands in for a comparison of code and values, where not all of them can
+// be seen. It repeats the first and the last of the stored runs. A result that
+// differs is repeated once more, to tell another function from one that varies.
+func (j *job[R]) recheck(ctx context.Context, path string, book *ledger[R]) error {
+	last := len(book.done) - 1
+	for !book.done[last] {
+		last--
+	}
+	for _, run := range slices.Compact([]int{slices.Index(book.done, true), last}) {
+		again := j.repeat(ctx, run, book.codec)
+		if again == string(book.codec.encode(reflect.ValueOf(book.values[run]))) {
+			continue
+		}
+		if steady := again == j.repeat(ctx, run, book.codec); ctx.Err() != nil {
+			return ctx.Err()
+		} else if steady {
+			return errDifferent(path, fmt.Sprintf("another result at %v", j.plan.point(run)))
+		}
+		book.warn("the function's results vary from call to call, so nothing shows that the checkpoint was made with the same code and values")
+		return nil
+	}
+	book.warn("not all of the function's code and values can be seen, so the checkpoint was checked by repeating its first and last runs; delete it if they have changed")
+	return nil
+}
+
+// repeat does one run, and returns its value's bytes or its failure.
+func (j *job[R]) repeat(ctx context.Context, run int, c *codec) string {
+	o, _ := j.attempt(ctx, run, c)
+	return string(o.Value) + o.Failure
+}
