@@ -1,0 +1,115 @@
+package batch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unique"
+
+	"gpusim/simlib/internal/sched"
+)
+
+// The fields of the Standard Workload Format, version 2.
+const (
+	swfJob = iota
+	swfSubmit
+	swfWait
+	swfRun
+	swfAllocated
+	_ // CPU time
+	_ // memory
+	swfRequested
+	swfLimit
+	_ // requested memory
+	swfStatus
+	swfUser
+	_ // group
+	_ // executable
+	_ // queue
+	swfPartition
+	swfPreceding
+	_ // think time
+	swfFields
+)
+
+var (
+	swfHeader = regexp.MustCompile(`^\s*;\s*(Version|Computer|Installation|MaxJobs|MaxRecords|MaxNodes|MaxProcs|UnixStartTime)\s*:\s*(\S*)`)
+	swfRecord = regexp.MustCompile(`^\s*(-?[\d.]+\s+){17}-?[\d.]+\s*$`)
+)
+
+func isSWF(line string) bool { return swfHeader.MatchString(line) || swfRecord.MatchString(line) }
+
+type swf struct{ trace *Trace }
+
+func (*swf) end() {}
+
+func (s *swf) line(text string) error {
+	if strings.HasPrefix(strings.TrimSpace(text), ";") {
+		// MaxNodes is no stand-in: a node may have many processors.
+		if m := swfHeader.FindStringSubmatch(text); m != nil && m[1] == "MaxProcs" {
+			if n, err := strconv.Atoi(m[2]); err == nil {
+				s.trace.Cores = max(n, 0)
+			}
+		}
+		return nil
+	}
+	cells := strings.Fields(text)
+	if len(cells) != swfFields {
+		if strings.Contains(strings.TrimSpace(text), "\r") {
+			return errors.New("its lines end in a bare carriage return: save the file with line feeds")
+		}
+		return fmt.Errorf("%.60q has %d fields, but a job in SWF has %d, parted by spaces, and a comment starts with a semicolon", text, len(cells), swfFields)
+	}
+	var v [swfFields]float64
+	for i, cell := range cells {
+		if v[i] = -1; cell == "-1" || i == swfJob || i > swfStatus && i != swfPreceding {
+			continue // names need not be numbers
+		}
+		x, err := strconv.ParseFloat(cell, 64)
+		if v[i] = x; err != nil || !(math.Abs(x) <= sched.MaxTime) {
+			return fmt.Errorf("field %d is %.40q: it must be a number, or -1 for unknown", i+1, cell)
+		}
+	}
+	return s.trace.addSWF(&v, strings.Clone(cells[swfJob]), label(cells[swfUser]), label(cells[swfPartition]))
+}
+
+// label returns a user's or site's name, kept once however many jobs have it.
+func label(text string) string {
+	if text == "-1" {
+		return ""
+	}
+	return unique.Make(text).Value()
+}
+
+// addSWF takes a record whose unknown values are negative.
+func (t *Trace) addSWF(v *[swfFields]float64, name, user, site string) error {
+	switch status := v[swfStatus]; {
+	case status >= 2 && status <= 4:
+		return t.skip("one part of a checkpointed job, which has a record of its own")
+	case status == 5 && v[swfRun] <= 0:
+		return t.skip(neverRan)
+	}
+	var allocated, depends string
+	if v[swfRequested] <= 0 {
+		allocated = "no requested processors, so the allocated ones are used"
+	}
+	if v[swfPreceding] > 0 {
+		depends = "its dependence on a preceding job is ignored"
+	}
+	cores, err := wholeCores(cmp.Or(max(v[swfRequested], 0), v[swfAllocated]))
+	if err != nil {
+		return err
+	}
+	return t.add(Job{Name: name, Submit: v[swfSubmit], Cores: cores, Run: v[swfRun], Limit: v[swfLimit], User: user, Site: site}, v[swfWait], allocated, depends)
+}
+
+func wholeCores(x float64) (int, error) {
+	if x != math.Trunc(x) || math.Abs(x) > sched.MaxCores {
+		return 0, fmt.Errorf("the job has %g cores: that must be a whole number, up to %d", x, sched.MaxCores)
+	}
+	return int(x), nil
+}
