@@ -79,22 +79,28 @@ func readLog(file io.Reader, namedSWF bool) (*Trace, error) {
 	var f format
 	for n, passed := 1, 0; lines.Scan(); n++ {
 		text := lines.Text()
-		if strings.TrimSpace(text) == "" {
+		bare := strings.TrimSpace(text)
+		if bare == "" {
 			continue
 		}
+		numeric := bare[0] >= '0' && bare[0] <= '9'
 		var err error
 		switch {
+		case strings.Contains(bare, "\r") && (f != nil || namedSWF || isSWF(text) || sacctID.MatchString(text)):
+			err = errors.New("it holds a bare carriage return: save the file with line feeds")
 		case f != nil:
 			err = f.line(text)
 		case isSacctHeader(text):
 			f, err = newSacct(t, text)
-		case namedSWF || isSWF(text):
+		case namedSWF && (numeric || bare[0] == ';') || isSWF(text):
 			f = &swf{t}
 			err = f.line(text)
 		case passed == openLines:
 			return nil, errNoLog
 		default:
-			passed++
+			if passed++; numeric {
+				err = t.skip("a line of numbers before the first record or header")
+			}
 		}
 		if err != nil && (lines.Scan() || lines.Err() == nil) { // a file that is cut short ends in half a line
 			return nil, fmt.Errorf("line %d: %w", n, err)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"gpusim/simlib/internal/tally"
 )
 
 // sacct reads the output of Slurm's sacct, as its manual page describes it.
@@ -106,7 +108,7 @@ func (s *sacct) split(text string) (err error) {
 		}
 	}
 	if len(s.cells) != len(s.names) {
-		return fmt.Errorf("%.60q has %d fields, but the header has %d: if a job's name holds the delimiter, leave JobName out; %s", text, len(s.cells), len(s.names), sacctAdvice)
+		return fmt.Errorf("%.60q has %s, but the header has %d: if a job's name holds the delimiter, leave JobName out; %s", text, tally.Count(len(s.cells), "field"), len(s.names), sacctAdvice)
 	}
 	for i := range s.cells {
 		s.cells[i] = strings.TrimSpace(s.cells[i])
@@ -161,6 +163,8 @@ func (s *sacct) job(id string) error {
 	switch {
 	case inState(state, "PENDING", "RUNNING", "SUSPENDED", "PD", "R", "S") || s.has("end") && end < 0:
 		return s.trace.skip("had not ended")
+	case state == "" && !s.has("end"):
+		return s.trace.skip("no state, so it may not have ended")
 	case inState(state, "REVOKED", "RV"):
 		return s.trace.skip("ran on another cluster")
 	case s.has("start") && start < 0 || run == 0 && inState(state, "CANCELLED", "CA", "DEADLINE", "DL"):
@@ -269,7 +273,10 @@ func (s *sacct) cores() (n int, change string) {
 			return int(math.Round(x * 1024)), "its CPUs were rounded to K, of 1024; sacct --noconvert gives them in full"
 		}
 	}
-	n, err := strconv.Atoi(cmp.Or(text, "0"))
+	x, err := strconv.ParseFloat(cmp.Or(text, "0"), 64) // a table with gaps is saved as 64.0
+	if err == nil {
+		n, err = wholeCores(x)
+	}
 	if err != nil {
 		s.fail("of CPUs", text, "it must be a whole number")
 	}

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -59,9 +58,6 @@ func (s *swf) line(text string) error {
 	}
 	cells := strings.Fields(text)
 	if len(cells) != swfFields {
-		if strings.Contains(strings.TrimSpace(text), "\r") {
-			return errors.New("its lines end in a bare carriage return: save the file with line feeds")
-		}
 		return fmt.Errorf("%.60q has %d fields, but a job in SWF has %d, parted by spaces, and a comment starts with a semicolon", text, len(cells), swfFields)
 	}
 	var v [swfFields]float64

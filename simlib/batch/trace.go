@@ -111,9 +111,10 @@ func (t *Trace) close(source string) (*Trace, error) {
 }
 
 // Frame returns a row for each job, with the columns that [From] reads: name,
-// submit_s, cores, run_s, limit_s, user and site. An unknown limit is missing.
+// submit_s, cores, run_s, limit_s, user and site. An unknown limit is missing. If any
+// job has files, input_bytes is their sum.
 func (t *Trace) Frame() dataframe.DataFrame {
-	return dataframe.New(
+	df := dataframe.New(
 		tally.Column("name", t.Jobs, func(j *Job) string { return j.Name }),
 		tally.Column("submit_s", t.Jobs, func(j *Job) float64 { return j.Submit }),
 		tally.Column("cores", t.Jobs, func(j *Job) int { return j.Cores }),
@@ -121,6 +122,15 @@ func (t *Trace) Frame() dataframe.DataFrame {
 		tally.Column("limit_s", t.Jobs, func(j *Job) float64 { return cmp.Or(j.Limit, math.NaN()) }),
 		tally.Column("user", t.Jobs, func(j *Job) string { return j.User }),
 		tally.Column("site", t.Jobs, func(j *Job) string { return j.Site }))
+	if !slices.ContainsFunc(t.Jobs, func(j Job) bool { return len(j.Files) > 0 }) {
+		return df
+	}
+	return df.Mutate(tally.Column("input_bytes", t.Jobs, func(j *Job) (sum float64) {
+		for _, f := range j.Files {
+			sum += f.Bytes
+		}
+		return sum
+	}))
 }
 
 func (t *Trace) summary() string {

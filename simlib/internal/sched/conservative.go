@@ -11,6 +11,7 @@ type promises struct {
 	profile Profile // the cores that neither run nor are reserved
 	valid   bool    // the profile is kept only while jobs wait
 	loose   bool    // a reservation may be able to move forward
+	left    bool    // a job has left since the last pass; an arrival moves nothing
 	longest int     // backlog
 }
 
@@ -39,8 +40,8 @@ func (q *Queue) keepPromises() {
 		p.valid, p.loose = true, false
 	}
 	p.profile.trim(q.now)
-	compress, held := p.loose, 0
-	p.loose = false
+	compress, held := p.loose && p.left, 0
+	p.loose, p.left = p.loose && !compress, false
 	for e, next := q.backlog.head, (*Entry)(nil); e != nil && held < q.policy.depth; e = next {
 		if next = e.next; !e.reserved {
 			e.reserved, e.promised = true, p.profile.book(q.now, e)
@@ -53,6 +54,9 @@ func (q *Queue) keepPromises() {
 		} else {
 			held++
 		}
+	}
+	if compress && p.loose {
+		q.forecast.misses++
 	}
 	p.longest, p.valid = max(p.longest, q.backlog.n), q.backlog.n > 0
 }

@@ -142,6 +142,7 @@ func (q *Queue) Remove(now float64, e *Entry) {
 		q.running.remove(e)
 		q.idle += e.Cores
 		q.promises.release(now, e.End, e.Cores)
+		q.promises.valid = q.promises.valid && now <= e.End // see Restart
 		if now != e.End {
 			q.forecast.misses++
 		}
@@ -157,7 +158,7 @@ func (q *Queue) Remove(now float64, e *Entry) {
 		q.pending -= e.Cores
 		q.forecast.misses++
 	}
-	e.state, e.reserved = outside, false
+	e.state, e.reserved, q.promises.left = outside, false, true
 }
 
 // Restart makes a running job's limit count from now. It is for a job that has

@@ -55,7 +55,7 @@ func (s *Schedule) Queue() *chart.Chart {
 func (s *Schedule) Gantt(from, to float64, names ...string) *chart.Chart {
 	first, last := s.Span()
 	if from, to = max(from, first), min(to, last); !(from < to) {
-		return chart.New().Title(fmt.Sprintf("Nothing to draw: the run lasts from %s to %s s", Number(first), Number(last)))
+		return chart.New().Add("", &gantt{to: 1, floors: []int{0, 1}}).Title(fmt.Sprintf("Nothing to draw: the run lasts from %s to %s s", Number(first), Number(last)))
 	}
 	var holds []Hold
 	for _, h := range s.Holds {
@@ -97,8 +97,11 @@ func (s *Schedule) Gantt(from, to float64, names ...string) *chart.Chart {
 }
 
 func (u Use) colour() color.Color {
-	if u == Wasted {
-		return color.Gray{Y: 150}
+	switch u {
+	case Wasted:
+		return color.Gray{Y: 160}
+	case Down:
+		return color.Gray{Y: 50}
 	}
 	return chart.Color(int(u))
 }

@@ -30,6 +30,7 @@ const (
 	Plain  Use = iota
 	Marked     // useful too, and drawn in a second colour
 	Wasted
+	Down // no use: the site has failed
 )
 
 // A Hold is some cores of a site, held for a time.
@@ -116,7 +117,7 @@ func (s *Schedule) Measure() (all Measures, sites []Measures) {
 		}
 	}
 	for _, h := range s.Holds {
-		if h.Use != Wasted {
+		if h.Use < Wasted {
 			sites[h.Site].Utilisation += float64(h.Cores) * max(min(h.To, to)-max(h.From, from), 0)
 		}
 	}
