@@ -3,6 +3,8 @@
 package testenv
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,4 +46,12 @@ func Program(t testing.TB, name string) string {
 		Missing(t, "needs "+name+" on PATH")
 	}
 	return path
+}
+
+// UseCache keeps tests' builds of the library out of the user's own cache, in a
+// folder that all tests share, unless GPUSIM_CACHE names one. It returns the folder.
+func UseCache() string {
+	dir := cmp.Or(os.Getenv("GPUSIM_CACHE"), filepath.Join(os.TempDir(), fmt.Sprint("gpusim-test-cache-", os.Getuid())))
+	_ = os.Setenv("GPUSIM_CACHE", dir) // the name and the value are valid
+	return dir
 }

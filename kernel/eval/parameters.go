@@ -131,6 +131,7 @@ func papermillParameters(code string) (parameters []Parameter, ok bool, err erro
 		if strings.HasPrefix(value, "(") { // a long value that was reformatted
 			value = strings.TrimSpace(value[1 : len(value)-1])
 		}
+		value = pythonEscapes.Replace(value)
 		text := unquote(value)
 		if value == "None" || strings.HasPrefix(value, "{") || text == value && strings.HasPrefix(value, `"`) {
 			return nil, true, fmt.Errorf("the parameter %s is %s; a Go notebook takes numbers, strings, bools and lists", m[1], value)
@@ -142,3 +143,6 @@ func papermillParameters(code string) (parameters []Parameter, ok bool, err erro
 
 // pythonAssignment matches name = value, with the indented or closing lines that continue it.
 var pythonAssignment = regexp.MustCompile(`(?m)^(\S+) = (.*(?:\n[ \])}].*)*)`)
+
+// pythonEscapes rewrites \xf6, which is a character in Python and a byte in Go.
+var pythonEscapes = strings.NewReplacer(`\\`, `\\`, `\x`, `\u00`)
