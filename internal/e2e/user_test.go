@@ -79,16 +79,20 @@ func newUser(t *testing.T) *user {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // unlike t.TempDir, it bears a late write by a process that is ending
 	u := &user{t: t, home: filepath.Join(dir, "a home")}
 	u.write(".config/go/telemetry/mode", "off")
+	u.setenv("HOME="+u.home, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "GPUSIM_CACHE="+testenv.UseCache(), "GPUSIM_LINK="+os.Getenv("GPUSIM_LINK"))
+	u.setenv(goTools...)
+	u.goOffline()
+	return u
+}
+
+// goOffline sends the user's requests to a proxy that counts and refuses them.
+func (u *user) goOffline() {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		u.refused.Add(1)
 		http.Error(w, "no network", http.StatusBadGateway)
 	}))
-	t.Cleanup(proxy.Close)
-	u.env = append([]string{
-		"HOME=" + u.home, "PATH=" + os.Getenv("PATH"), "GPUSIM_CACHE=" + testenv.UseCache(), "GPUSIM_LINK=" + os.Getenv("GPUSIM_LINK"),
-		"GOPROXY=off", "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1,localhost", "LANG=C.UTF-8",
-	}, goTools...)
-	return u
+	u.t.Cleanup(proxy.Close)
+	u.setenv("GOPROXY=off", "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL, "NO_PROXY=127.0.0.1,localhost")
 }
 
 func (u *user) setenv(settings ...string) { u.env = append(u.env, settings...) }

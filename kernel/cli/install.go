@@ -30,7 +30,8 @@ type kernelSpec struct {
 }
 
 func (a *app) installCommand() *cobra.Command {
-	return &cobra.Command{
+	var withLab bool
+	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Register the kernel with Jupyter, and warm its cache",
 		Long: "Register the kernel with Jupyter as \"gpusim\", in JUPYTER_DATA_DIR if that is set, and warm its cache.\n" +
@@ -40,9 +41,15 @@ func (a *app) installCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			return a.install(ctx)
+			if err := a.install(ctx); err != nil || !withLab {
+				return err
+			}
+			_, err := a.jupyterLab(ctx)
+			return err
 		},
 	}
+	cmd.Flags().BoolVar(&withLab, "jupyterlab", false, "also install a private JupyterLab if there is none, so that gpusim lab needs no network")
+	return cmd
 }
 
 // dataHome returns the folder under which programs keep a user's data.
