@@ -36,6 +36,12 @@ func (u *user) browse(url string) page {
 	ctx, cancel = chromedp.NewContext(ctx)
 	u.t.Cleanup(cancel)
 	p := page{u.t, ctx}
+	u.t.Cleanup(func() {
+		if u.t.Failed() {
+			text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+			u.t.Logf("the page shows %q (%v)", text, err)
+		}
+	})
 	p.do(chromedp.EmulateViewport(1100, 900), chromedp.Navigate(url))
 	return p
 }
@@ -57,8 +63,15 @@ func (p page) holds(condition string) (bool, error) {
 
 func (p page) await(condition string) {
 	p.t.Helper()
+	var ok bool
+	var err error // most often, a part is not there yet
+	defer func() {
+		if !ok {
+			p.t.Log("the last error:", err)
+		}
+	}()
 	testenv.Eventually(p.t, condition, func() bool {
-		ok, _ := p.holds(condition) // an error means that a part is not there yet
+		ok, err = p.holds(condition)
 		return ok
 	})
 }
@@ -112,7 +125,13 @@ func TestJupyterLabInChromium(t *testing.T) {
 	u.write(".jupyter/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings", `{"fetchNews": "false"}`)
 	l := u.startLab(gpusim, "lab", "--no-browser", "--expose-app-in-browser")
 	p := u.browse(l.url.String())
-	p.await(`panel.context.path == "` + firstNotebook + `" && cells.length > 0 && panel.sessionContext.kernelDisplayStatus == "idle"`)
+	defer func() {
+		if t.Failed() {
+			t.Log(l.output())
+		}
+	}()
+	p.await(`panel.context.path == "` + firstNotebook + `" && cells.length > 0`)
+	p.await(`panel.sessionContext.kernelDisplayStatus == "idle"`)
 	p.check(`panel.sessionContext.kernelDisplayName == "Go (gpusim)"`)
 	p.shoot("as-committed", 3)
 

@@ -4,9 +4,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"gpusim/internal/testenv"
@@ -48,10 +48,10 @@ func (u *user) startLab(program string, args ...string) lab {
 	return lab{p, address}
 }
 
-// stop ends JupyterLab as Ctrl-C does.
+// stop ends JupyterLab. Without a terminal it has no handler for Ctrl-C, on which it can hang.
 func (l lab) stop() {
 	l.t.Helper()
-	if err := l.cmd.Process.Signal(os.Interrupt); err != nil {
+	if err := l.cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		l.t.Fatal(err)
 	}
 	l.exits(0)
