@@ -27,7 +27,6 @@ func goSuite(args []string) error {
 		}
 		programs = slices.DeleteFunc(programs, func(name string) bool { return !pattern.MatchString(name) })
 	}
-	ways := map[string]func(string) ([]string, error){"pasted": celltest.Pasted, "unwrapped": celltest.Unwrapped}
 	var mu sync.Mutex
 	counts := map[string]int{}
 	count := func(what string) {
@@ -48,8 +47,8 @@ func goSuite(args []string) error {
 				return
 			}
 			count("programs")
-			for _, way := range slices.Sorted(maps.Keys(ways)) {
-				if difference := celltest.Compare(path, ways[way], want); difference != "" {
+			for _, way := range slices.Sorted(maps.Keys(celltest.Ways)) {
+				if difference := celltest.Compare(path, celltest.Ways[way], want); difference != "" {
 					fmt.Printf("%s %s: %s\n", name, way, difference)
 				} else {
 					count(way)

@@ -75,13 +75,16 @@ func AsCells(dir string, cells []string) (Output, error) {
 	return out, nil
 }
 
-// Pasted returns a program as one cell.
-func Pasted(source string) ([]string, error) { return []string{source}, nil }
+// Ways holds the ways to make cells of a program, by name.
+var Ways = map[string]func(source string) ([]string, error){"pasted": pasted, "unwrapped": unwrapped}
 
-// Unwrapped returns a program as two cells: its declarations, and then the
+// pasted returns a program as one cell.
+func pasted(source string) ([]string, error) { return []string{source}, nil }
+
+// unwrapped returns a program as two cells: its declarations, and then the
 // statements of main at the top level. All its names then cross from one
 // package to another, and main's variables become the notebook's.
-func Unwrapped(source string) ([]string, error) {
+func unwrapped(source string) ([]string, error) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err

@@ -4,12 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/go-gota/gota/dataframe"
+
+	"gpusim/kernel/runner/hook"
 	"gpusim/kernel/runner/protocol"
+	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
 )
 
 // Show implements hook.Host.
 func (r *runner) Show(values []any) {
+	for _, x := range values {
+		hook.Check(carriedError(x))
+	}
 	kind := protocol.Result
 	for _, d := range display.Render(display.Values(values)) {
 		r.show(kind, d)
@@ -18,7 +25,28 @@ func (r *runner) Show(values []any) {
 }
 
 // Display implements hook.Host.
-func (r *runner) Display(x any) error { return display.Show(x) }
+func (r *runner) Display(x any) error {
+	hook.Check(carriedError(x))
+	return display.Show(x)
+}
+
+// carriedError returns the error that a dataframe or a chart holds in place of
+// its content. Showing one fails the cell, so that a run does not pass without it.
+func carriedError(x any) error {
+	switch x := x.(type) {
+	case dataframe.DataFrame:
+		return x.Err
+	case *chart.Chart:
+		if x != nil {
+			return x.Err()
+		}
+	case *chart.Figure:
+		if x != nil {
+			return x.Err()
+		}
+	}
+	return nil
+}
 
 func (r *runner) sink(d display.Data, update bool) {
 	if update {

@@ -1,0 +1,86 @@
+package eval_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gpusim/kernel/jupyter"
+)
+
+const declarations = `// A machine runs jobs.
+type machine struct{ cores int; Name string }
+// peak is in flop per second.
+func (m machine) peak(clock float64) float64 { return float64(m.cores) * clock }
+laptop := machine{cores: 2}`
+
+// The cursor is at the bar.
+func cursor(marked string) (code string, at int) {
+	return strings.Replace(marked, "|", "", 1), strings.Index(marked, "|")
+}
+
+func TestCompletion(t *testing.T) {
+	t.Parallel()
+	nb := open(t, t.TempDir())
+	expect(t, nb, declarations, "")
+	for marked, want := range map[string]string{
+		"lap|":                             "laptop",
+		"laptop.c|":                        "laptop.cores",
+		"x := 1 + laptop.p|(2)":            "x := 1 + laptop.peak(2)",
+		"strings.HasP|":                    "strings.HasPrefix",
+		"fra|":                             "frame",
+		"frame.Rea|":                       "frame.Read",
+		"plot.New().Title.Te|":             "plot.New().Title.Text",
+		"func f(local int) {\n\tloc|":      "func f(local int) {\n\tlocal",
+		"b := new(bytes.Buffer)\nb.Trunc|": "b := new(bytes.Buffer)\nb.Truncate",
+		"machine{Na|":                      "machine{Name",
+		`import "container/h|`:             `import "container/heap`,
+		"%tim|":                            "%timeit",
+		`é := "é"; lap|`:                   `é := "é"; laptop`,
+	} {
+		code, at := cursor(marked)
+		matches, start, end := nb.Complete(code, at)
+		if !slices.ContainsFunc(matches, func(m jupyter.Match) bool { return code[:start]+m.Text+code[end:] == want }) {
+			t.Errorf("%q offers %v for bytes %d to %d, want %q", marked, matches, start, end, want)
+		}
+	}
+	if matches, _, _ := nb.Complete(cursor("strings.Builder{}.bu|")); len(matches) > 0 {
+		t.Errorf("offered another package's private names: %v", matches)
+	}
+}
+
+func TestHelp(t *testing.T) {
+	t.Parallel()
+	nb := open(t, t.TempDir())
+	expect(t, nb, declarations, "")
+	for marked, want := range map[string]string{
+		"strings.Rep|eat":          "…Repeat(s string, count int) string…copies of the string…",
+		`strings.Repeat("a", |`:    "…Repeat(s string, count int) string…",
+		"frame.Read(|)":            "…Read(path string, opts ...…",
+		"stat.Mean|":               "…weighted mean…",
+		"laptop.peak|":             "…peak(clock float64) float64…flop per second…",
+		"mach|ine{}":               "…cores…A machine runs jobs…",
+		"swe|ep":                   "…Package sweep…",
+		"nothingOfThatName|":       "",
+		"plot.New().Save(|":        "…Save(…saves the plot…",
+		"x := []int{1}\nappend(x|": "…[]int…",
+	} {
+		if got := nb.Inspect(cursor(marked)); !matches(got, want) {
+			t.Errorf("%q gives %q, want %q", marked, got, want)
+		}
+	}
+}
+
+func TestIsComplete(t *testing.T) {
+	t.Parallel()
+	nb := open(t, t.TempDir())
+	for code, want := range map[string]string{
+		"x := 1": "complete", "": "complete", "%who": "complete", "func f() {}": "complete",
+		"for {": "incomplete", "x := 1 +": "incomplete", "s := `a": "incomplete", "f(1,\n": "incomplete",
+		"x := := 1": "invalid", "1 2": "invalid",
+	} {
+		if got := nb.IsComplete(code); got != want {
+			t.Errorf("%q is %s, want %s", code, got, want)
+		}
+	}
+}
