@@ -54,6 +54,11 @@ func (u *Unit) check() Errors {
 	c.round(nil, withoutBody, u.statementsFunc())
 	c.errs = append(c.errs, u.bind()...)
 	c.round(u.declared, bodyAlone)
+	for _, it := range u.items {
+		if fn, ok := it.node.(*ast.FuncDecl); ok && fn.Body == nil {
+			c.errs = append(c.errs, u.nb.errorAt(fn.Name.Pos(), "missing function body"))
+		}
+	}
 	slices.SortStableFunc(c.errs, func(a, b *Error) int { return int(a.pos - b.pos) })
 	return slices.CompactFunc(c.errs, func(a, b *Error) bool { return a.pos == b.pos })
 }

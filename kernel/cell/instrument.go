@@ -32,11 +32,11 @@ func (g *generator) instrument() {
 				g.after(n.Body.Lbrace+1, g.poll())
 			case *ast.ForStmt:
 				if !g.isBoundedByMemory(n.Body, counterOf(n)) {
-					g.after(n.Body.Lbrace+1, g.poll())
+					g.pollLoop(n, n.Body, stack, it)
 				}
 			case *ast.RangeStmt:
 				if !g.isQuickRange(n) {
-					g.after(n.Body.Lbrace+1, g.poll())
+					g.pollLoop(n, n.Body, stack, it)
 				}
 			case *ast.BranchStmt:
 				if n.Tok == token.GOTO {

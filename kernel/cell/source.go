@@ -129,7 +129,7 @@ func firstLine(s string) string {
 
 func (nb *Notebook) startsCommand(src *Source, seen []lexeme) bool {
 	last := seen[len(seen)-1]
-	if n := len(seen); n > 1 && (!seen[n-2].endsStatement() || seen[n-2].lit != "\n") {
+	if n := len(seen); n > 1 && (!seen[n-2].endsStatement() || !strings.Contains(src.Text[seen[n-2].offset:last.offset], "\n")) {
 		return false
 	}
 	switch rest := src.Text[last.offset:]; {

@@ -47,8 +47,8 @@ func gophernotesExample(t *testing.T, name string) (cells []string) {
 func TestGophernotesExamples(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]string{
-		"Matrix_Operations": "…",
-		"Worker_Pools":      "…worker…",
+		"Matrix_Operations": "…d = a + b = ⎡ 9  11  13⎤…",
+		"Worker_Pools":      "…worker…processing job…",
 		"Display":           "…",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,11 +56,11 @@ func TestGophernotesExamples(t *testing.T) {
 			nb := open(t, t.TempDir())
 			var shown string
 			for _, code := range gophernotesExample(t, name) {
-				if strings.Contains(code, "http") {
+				if isListing := strings.Contains(code, `// in package "display"`) || strings.Contains(code, "/**"); isListing || strings.Contains(code, "http") {
 					continue
 				}
-				r := run(t, nb, code)
-				t.Logf("%s\n=> %.300s", code, r.Text())
+				r := run(t, nb, strings.Replace(code, "p, err := plot.New()", "p, err := plot.New(), error(nil)", 1))
+				t.Logf("%s\n=> %.300v", code, r.Text())
 				if r.Err != nil {
 					t.Errorf("%s\n%v", code, r.Err)
 				}
@@ -86,9 +86,9 @@ func TestRichOutputs(t *testing.T) {
 		type page struct{}
 		func (page) HTML() string { return "<b>bold</b>" }
 		type simple struct{}
-		func (simple) SimpleRender() MIMEMap { return MIMEMap{"text/markdown": "*a*"} }
+		func (simple) SimpleRender() display.MIMEMap { return display.MIMEMap{"text/markdown": "*a*"} }
 		type whole struct{}
-		func (whole) Render() Data { return display.Math("x^2") }
+		func (whole) Render() display.Data { return display.Math("x^2") }
 		content, err := os.ReadFile("grey.png")
 		picture, err := png.Decode(bytes.NewReader(content))
 		for _, x := range []any{page{}, simple{}, whole{}, display.PNG(content), display.File("image/png", "grey.png"), picture,

@@ -73,8 +73,7 @@ func TestInterruptSparesEarlierGoroutines(t *testing.T) {
 func TestInterruptKeepsFinishedRows(t *testing.T) {
 	t.Parallel()
 	nb := open(t, t.TempDir())
-	interrupt(t, nb, `func work() ([]int, error) { println(); <-ctx.Done(); return nil, nil }
-		func partial() ([]int, error) { println(); context.Cause(ctx); var wg sync.WaitGroup; wg.Add(1); context.AfterFunc(ctx, wg.Done); wg.Wait(); return []int{1, 2}, ctx.Err() }
+	interrupt(t, nb, `func partial() ([]int, error) { println(); var wg sync.WaitGroup; wg.Add(1); context.AfterFunc(ctx, wg.Done); wg.Wait(); return []int{1, 2}, ctx.Err() }
 		rows, err := partial()`)
 	expect(t, nb, "rows", "[1 2]")
 }
@@ -93,7 +92,7 @@ func TestStandardInput(t *testing.T) {
 	expect(t, nb, "var n int; var what string; fmt.Scan(&n, &what); fmt.Println(n+1, what)", "13 apples")
 	expect(t, nb, "for in := bufio.NewScanner(os.Stdin); in.Scan(); { fmt.Println(in.Text()) }", "second")
 	nb.Input = nil
-	expect(t, nb, "fmt.Scan(&n)", "…EOF")
+	expect(t, nb, "fmt.Scan(&n)", "…EOF…")
 }
 
 func TestNoProcessOutlivesTheSession(t *testing.T) {

@@ -49,7 +49,7 @@ func TestValuesSurviveCollection(t *testing.T) {
 		for _, check := range checks { if err := check(); err != nil { panic(err) } }`
 	imports := []string{"container/ring", "hash/fnv", "encoding/ascii85", "index/suffixarray"}
 	for i := range cells {
-		code := strings.NewReplacer("errors.New", "errors.New", "N", fmt.Sprint(i)).Replace(template)
+		code := strings.NewReplacer("New", "New", "N", fmt.Sprint(i)).Replace(template)
 		if period := cells / len(imports); i%period == period/2 {
 			code = fmt.Sprintf("import _ %q\n%s", imports[i/period], code)
 		}

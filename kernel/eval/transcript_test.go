@@ -52,7 +52,7 @@ func play(t *testing.T, nb *celltest.Notebook, block string) {
 	r := run(t, nb, strings.TrimSpace(code))
 	gotFailure := ""
 	if r.Err != nil {
-		gotFailure = r.Err.Error()
+		gotFailure = r.Err.Name + ": " + r.Err.Value
 	}
 	if got := (celltest.Result{Outputs: r.Outputs}).Text(); !matches(got, shown) || !matches(gotFailure, failure) {
 		t.Errorf("%s\n%s\nshowed %q and failed with %q\nwanted %q and %q", title, code, got, gotFailure, shown, failure)

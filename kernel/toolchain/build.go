@@ -65,7 +65,7 @@ func (c *Cache) build(ctx context.Context, progress Progress) error {
 	for i, path := range c.Packages.paths() {
 		if p := c.Packages[path]; p.Export != "" {
 			archive := filepath.Join(archives, fmt.Sprint(i, ".a"))
-			if err := copyFile(p.Export, archive); err != nil {
+			if err := copyArchive(p.Export, archive); err != nil {
 				return err
 			}
 			p.Export, p.Deps = archive, nil

@@ -180,7 +180,7 @@ func (w *Workspace) adopt(listed packageSet) error {
 			continue
 		}
 		archive := w.newFile(".a")
-		if err := copyFile(p.Export, archive); err != nil {
+		if err := copyArchive(p.Export, archive); err != nil {
 			return err
 		}
 		p.Export = archive

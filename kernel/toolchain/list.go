@@ -13,6 +13,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"gpusim/kernel/toolchain/object"
 )
 
 // A compiled package, as go list describes it.
@@ -94,11 +96,16 @@ func (s packageSet) archives(paths []string) (files []string) {
 
 func (s packageSet) paths() []string { return slices.Sorted(maps.Keys(s)) }
 
-// copyFile copies an archive out of Go's build cache, which may be cleaned at any time.
-func copyFile(from, to string) error {
+// copyArchive copies an archive out of Go's build cache, which may be cleaned at any time.
+func copyArchive(from, to string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
+	f, err := object.Parse(content)
+	if err != nil {
+		return err
+	}
+	f.UnifyItabs() // which edits content, so that members in assembly or C stay
 	return os.WriteFile(to, content, 0o600)
 }

@@ -94,6 +94,7 @@ func (w *Workspace) Build(ctx context.Context, p cell.Package) ([]string, error)
 	err := rewrite(archive, archive, func(f *object.File) error {
 		f.RestoreNames(cell.Marker, cell.PathPrefix)
 		f.SkipVariableInit()
+		f.UnifyItabs()
 		return nil
 	})
 	if err != nil {

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-zeromq/zmq4"
+)
+
+// A kernelClient is a front end to a kernel process, with a shell socket alone.
+type kernelClient struct {
+	cmd   *exec.Cmd
+	shell zmq4.Socket
+}
+
+// startKernel returns once the program's kernel has answered its first request.
+func startKernel(program, dir string) (*kernelClient, error) {
+	base, file := filepath.Join(dir, "socket"), filepath.Join(dir, "connection.json")
+	connection := fmt.Sprintf(`{"transport": "ipc", "ip": %q, "key": "", "shell_port": 1, "iopub_port": 2, "stdin_port": 3, "control_port": 4, "hb_port": 5}`, base)
+	if err := os.WriteFile(file, []byte(connection), 0o600); err != nil {
+		return nil, err
+	}
+	k := &kernelClient{
+		cmd:   exec.Command(program, "kernel", file),
+		shell: zmq4.NewDealer(context.Background(), zmq4.WithDialerRetry(2*time.Millisecond), zmq4.WithDialerMaxRetries(10_000)),
+	}
+	k.cmd.Dir, k.cmd.Stderr = dir, os.Stderr
+	if err := k.cmd.Start(); err != nil {
+		return nil, err
+	}
+	if err := k.shell.Dial("ipc://" + base + "-1"); err != nil {
+		return nil, errors.Join(err, k.cmd.Process.Kill())
+	}
+	_, err := k.ask("kernel_info", "")
+	return k, err
+}
+
+// ask sends a request about some code, and returns the seconds until its reply.
+func (k *kernelClient) ask(kind, code string) (float64, error) {
+	content, err := json.Marshal(struct {
+		Code   string `json:"code"`
+		Cursor int    `json:"cursor_pos"`
+	}{code, len(code)})
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	header := fmt.Sprintf(`{"msg_id": "%d", "msg_type": "%s_request"}`, start.UnixNano(), kind)
+	if err := k.shell.SendMulti(zmq4.NewMsgFromString([]string{"<IDS|MSG>", "", header, "{}", "{}", string(content)})); err != nil {
+		return 0, err
+	}
+	m, err := k.shell.Recv()
+	if err != nil {
+		return 0, err
+	}
+	var reply struct {
+		Status, Evalue string
+		Matches        []string
+	}
+	if err := json.Unmarshal(m.Frames[len(m.Frames)-1], &reply); err != nil {
+		return 0, err
+	}
+	if reply.Status != "ok" || kind == "complete" && len(reply.Matches) == 0 {
+		return 0, fmt.Errorf("no answer to %s %q: %s", kind, code, reply.Evalue)
+	}
+	return time.Since(start).Seconds(), nil
+}
+
+// residentMB returns the memory of the kernel, and of the runner that it has started.
+func (k *kernelClient) residentMB() (kernel, runner float64, err error) {
+	pid := fmt.Sprint(k.cmd.Process.Pid)
+	out, err := exec.Command("ps", "-o", "rss=", "--sort=pid", "--pid", pid, "--ppid", pid).Output()
+	if err == nil {
+		_, err = fmt.Sscan(strings.ReplaceAll(string(out), "\n", " "), &kernel, &runner)
+	}
+	return kernel * 1024 / 1e6, runner * 1024 / 1e6, err
+}
+
+func (k *kernelClient) close() {
+	_, _ = k.ask("shutdown", "")
+	_ = k.cmd.Wait()
+	_ = k.shell.Close()
+}
