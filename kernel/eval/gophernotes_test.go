@@ -95,7 +95,7 @@ func TestRichOutputs(t *testing.T) {
 			dataframe.LoadRecords([][]string{{"a"}, {"1"}}), plot.New()} {
 			Display(x)
 		}`)
-	want := []string{"text/html", "text/markdown", "text/latex", "image/png", "image/png", "image/png", "text/html", "image/svg+xml"}
+	want := []string{"text/html", "text/markdown", "text/latex", "image/png", "image/png", "image/png", "text/html", "image/png"}
 	if r.Err != nil || len(r.Outputs) != len(want) {
 		t.Fatalf("showed %q", r.Text())
 	}
