@@ -82,7 +82,7 @@ func (g *generator) markPosition(n ast.Node) {
 		g.mark(n.X.End(), n.X.End())
 	case *ast.TypeAssertExpr:
 		g.mark(n.X.End(), n.X.End())
-	case *ast.StarExpr, *ast.AssignStmt, *ast.IncDecStmt, *ast.ExprStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.RangeStmt, *ast.IfStmt:
+	case *ast.FuncLit, *ast.StarExpr, *ast.AssignStmt, *ast.IncDecStmt, *ast.ExprStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.RangeStmt, *ast.IfStmt:
 		g.mark(n.Pos(), n.Pos())
 	}
 }

@@ -102,6 +102,7 @@ func (g *generator) entry() string {
 		}
 	}
 	entry := ownPrefix + EntryName
+	assignments += g.expose()
 	return fmt.Sprintf("%sfunc %s() {\n%s}\nfunc init() {\n%s%s(%s)\n}\n",
 		variables, entry, run, assignments, g.names.support("Register"), entry)
 }

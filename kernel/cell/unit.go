@@ -40,6 +40,7 @@ type Unit struct {
 	steps     []*item // the statements and variable declarations, in the order they run
 	reached   int     // how many of the steps ran
 	succeeded bool
+	exposed   []exposure
 }
 
 // Translate checks a span of Go code against the notebook, which it leaves

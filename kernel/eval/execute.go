@@ -87,7 +87,7 @@ func (x *execution) code(span cell.Span, mode cell.Mode) error {
 	if err != nil {
 		return err
 	}
-	plugins, err := st.workspace.Build(x.ctx, pkg)
+	plugins, err := st.build(x.ctx, pkg)
 	if err != nil {
 		return st.buildError(err)
 	}
@@ -118,6 +118,12 @@ func (st *state) translate(span cell.Span, mode cell.Mode) (*cell.Unit, cell.Pac
 		return nil, cell.Package{}, err
 	}
 	return unit, unit.Package(), nil
+}
+
+func (st *state) build(ctx context.Context, pkg cell.Package) ([]string, error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.workspace.Build(ctx, pkg)
 }
 
 // patience is how long an interrupted runner has to answer. It always does,
@@ -182,6 +188,10 @@ func (x *execution) died(when, cause string) error {
 func (s *Session) shower(st *state) func(protocol.Event) {
 	kinds := map[protocol.Kind]ipynb.OutputType{protocol.Display: ipynb.Display, protocol.Update: ipynb.Update, protocol.Result: ipynb.Result}
 	return func(e protocol.Event) {
+		if e.Kind == protocol.Ask {
+			go s.answer(st, *e.Question)
+			return
+		}
 		if e.Kind == protocol.Background {
 			s.out.write("stderr", []byte("In a goroutine, "+st.runError(e.Failure).Error()+"\n"))
 			return

@@ -50,7 +50,9 @@ type state struct {
 	imports   *imports
 	runner    *process
 
-	// mu guards notebook against the reports of goroutines that panic between cells.
+	building sync.Mutex // a program for workers
+
+	// mu guards notebook and workspace against goroutines that panic or sweep between cells.
 	mu       sync.Mutex
 	notebook *cell.Notebook
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 
+	"gpusim/internal/remote"
 	"gpusim/kernel/runner/hook"
 	"gpusim/kernel/runner/protocol"
 	"gpusim/simlib/display"
@@ -24,6 +25,8 @@ type runner struct {
 
 	mu      sync.Mutex
 	running *task
+
+	questions questions
 }
 
 // Main serves the kernel's requests. Its one argument is the kernel's scratch
@@ -40,6 +43,7 @@ func Main() {
 	hook.SetHost(r)
 	reserveLabels()
 	display.SetSink(r.sink)
+	remote.NewSource = r.newSource
 	for requests := json.NewDecoder(os.NewFile(protocol.RequestsFD, "requests")); ; {
 		var req protocol.Request
 		if requests.Decode(&req) != nil {
@@ -76,6 +80,8 @@ func (r *runner) handle(req protocol.Request) {
 		if running != nil {
 			running.stdin.supply(req.Args)
 		}
+	case protocol.Answer:
+		r.questions.deliver(*req.Reply)
 	case protocol.Seen:
 		r.seen <- struct{}{}
 	}

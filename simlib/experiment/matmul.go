@@ -81,18 +81,27 @@ func MatMul(node grid.Node, on Device) Experiment {
 	case on&GPU != 0 && len(node.GPUs) == 0:
 		e.fail(errNoGPU)
 	}
-	e.Generate = func(v Values) (Setup, error) {
-		node := node
-		if node.GPUs = nil; on&GPU != 0 {
-			node.GPUs = []grid.GPU{tunedGPU(gpu, v)}
-		}
-		if on&CPU != 0 {
-			node.CPU.Speed, node.CPU.Overhead, node.CPU.Bandwidth = v.Get("core_speed"), v.Get("cpu_overhead"), v.Get("cpu_bandwidth")
-		}
-		jobs, err := productJobs(node, on, v)
-		return Setup{Platform: grid.Single(node), Jobs: jobs}, err
-	}
+	e.Generate = matMul{node, gpu, on}.generate
 	return e
+}
+
+// A matMul stands in for a closure, which could not go to a hub's workers.
+type matMul struct {
+	node grid.Node
+	gpu  grid.GPU
+	on   Device
+}
+
+func (m matMul) generate(v Values) (Setup, error) {
+	node := m.node
+	if node.GPUs = nil; m.on&GPU != 0 {
+		node.GPUs = []grid.GPU{tunedGPU(m.gpu, v)}
+	}
+	if m.on&CPU != 0 {
+		node.CPU.Speed, node.CPU.Overhead, node.CPU.Bandwidth = v.Get("core_speed"), v.Get("cpu_overhead"), v.Get("cpu_bandwidth")
+	}
+	jobs, err := productJobs(node, m.on, v)
+	return Setup{Platform: grid.Single(node), Jobs: jobs}, err
 }
 
 // A product is a shape and its blocks.

@@ -44,13 +44,19 @@ func NBody(node grid.Node) Experiment {
 	if len(node.GPUs) == 0 {
 		e.fail(errNoGPU)
 	}
-	e.Generate = func(v Values) (Setup, error) {
-		node := node
-		node.GPUs = []grid.GPU{tunedGPU(gpu, v)}
-		job, err := nBodyJob(v)
-		return Setup{Platform: grid.Single(node), Jobs: []grid.Job{job}}, err
-	}
+	e.Generate = nBody{node, gpu}.generate
 	return e
+}
+
+type nBody struct {
+	node grid.Node
+	gpu  grid.GPU
+}
+
+func (n nBody) generate(v Values) (Setup, error) {
+	n.node.GPUs = []grid.GPU{tunedGPU(n.gpu, v)}
+	job, err := nBodyJob(v)
+	return Setup{Platform: grid.Single(n.node), Jobs: []grid.Job{job}}, err
 }
 
 const (

@@ -1,11 +1,11 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"gpusim/simlib/sweep"
 	"gpusim/simlib/unit"
@@ -28,25 +28,33 @@ func (e Experiment) Sweep(ctx context.Context, space sweep.Space, s *sweep.Setti
 	if _, _, err := e.axes(space.Names()); err != nil {
 		return nil, err
 	}
-	var mu sync.Mutex
-	first, warned, warning := 0, 0, ""
-	r, err := sweep.Run(ctx, space, func(ctx context.Context, p sweep.Point) (Outcome, error) {
-		outcome, warnings, err := e.outcome(ctx, p)
-		if len(warnings) > 0 {
-			mu.Lock()
-			defer mu.Unlock()
-			if warned++; warned == 1 || p.Index < first {
-				first, warning = p.Index, fmt.Sprintf("%v: %s", p, warnings[0])
-			}
+	r, err := sweep.Run(ctx, space, e.row, s)
+	if r == nil {
+		return nil, err
+	}
+	warnings, first, warned := r.Frame.Col(warningColumn), 0, 0
+	for i := warnings.Len() - 1; i >= 0; i-- {
+		if w := warnings.Elem(i); !w.IsNA() && w.String() != "" {
+			first, warned = i, warned+1
 		}
-		return outcome, err
-	}, s)
-	mu.Lock() // a run that passed its time limit may still be going
-	defer mu.Unlock()
-	if r != nil && warned > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%d runs gave warnings, the first at %s", warned, warning))
+	}
+	if r.Frame = r.Frame.Drop(warningColumn); warned > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%d runs gave warnings, the first at %v: %s", warned, r.Point(first), warnings.Elem(first)))
 	}
 	return r, err
+}
+
+// A row carries a run's first warning, which so comes back from a hub or a checkpoint.
+type row struct {
+	Outcome
+	Warning string `frame:"first_warning"`
+}
+
+const warningColumn = "first_warning"
+
+func (e Experiment) row(ctx context.Context, p sweep.Point) (row, error) {
+	outcome, warnings, err := e.outcome(ctx, p)
+	return row{outcome, cmp.Or(warnings...)}, err
 }
 
 // RunPoint is the function that [Experiment.Sweep] runs at each point, for

@@ -33,6 +33,12 @@ func Calibrate(ctx context.Context, d Data, m Model, s *Settings) (*Result, erro
 	}
 	p.ctx, p.bar = display.Progress(ctx, "Calibrating, runs of the model", total)
 	defer p.bar.Done()
+	if settings.Hub != "" {
+		if p.hub, err = p.submit(); err != nil {
+			return nil, fmt.Errorf("fit: %w", err)
+		}
+		defer p.hub.close()
+	}
 	if settings.Method.profile != nil {
 		return p.conclude(p.followProfile(), nil)
 	}

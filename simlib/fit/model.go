@@ -125,8 +125,7 @@ func (c Constant) settled() (Constant, error) {
 // the measured column's unit. It is called from many goroutines at once unless
 // [Settings].Workers is 1.
 func Func(f func(c, x []float64) float64, constants ...Constant) Model {
-	return Simulation(Spec{Name: "Go function", Constants: constants},
-		func(_ context.Context, c, x []float64) (float64, error) { return f(c, x), nil })
+	return Simulation(Spec{Name: "Go function", Constants: constants}, plainFunction(f).eval)
 }
 
 // Simulation makes a model of a function that can fail or take long, or that

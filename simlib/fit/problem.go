@@ -17,6 +17,7 @@ type problem struct {
 	objective
 	ctx      context.Context
 	bar      *display.Bar
+	hub      *hubbed // nil if the model runs here
 	settings Settings
 	data     Data
 	searched bool // Search chose the model
@@ -132,15 +133,7 @@ func (p *problem) run(sets ...[]float64) []trial {
 	sets = sets[:min(len(sets), p.limit-p.runs)]
 	m := len(p.points)
 	values, errs := make([]float64, len(sets)*m), make([]error, len(sets)*m)
-	workers := p.settings.Workers
-	if _, cheap := p.model.(*formula); cheap && len(values) < 4096 {
-		workers = 1
-	}
-	ctx := p.ctx
-	at, err := each(ctx, workers, len(values), func() func(int) {
-		scratch := p.scratch()
-		return func(i int) { values[i], errs[i] = p.eval(ctx, sets[i/m], p.points[i%m], scratch) }
-	})
+	at, err := p.evaluate(sets, values, errs)
 	if err != nil {
 		if p.err = err; at >= 0 {
 			p.err = fmt.Errorf("fit: the model, %s, %w", p.describe(sets[at/m], p.points[at%m]), err)

@@ -38,6 +38,9 @@ type Settings struct {
 	// Workers is the number of goroutines that run the model. The default is
 	// one for each core. It never changes the result.
 	Workers int
+	// Hub is the address of a hub, whose workers then run the model for
+	// [Calibrate], with the same result. It pays for models that take milliseconds.
+	Hub string
 	// Seed chooses the random starts.
 	Seed uint64
 }

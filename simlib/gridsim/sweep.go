@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpusim/internal/remote/parcel"
 	"gpusim/simlib/sweep"
 )
 
@@ -33,32 +34,48 @@ func (g Generator) Sweep(ctx context.Context, space sweep.Space, settings *sweep
 	if !slices.Contains(names, g.inputs[0]) || !slices.Contains(names, g.inputs[1]) {
 		return nil, fmt.Errorf("gridsim: the axes are %q: name two of them %q and %q", names, g.inputs[0], g.inputs[1])
 	}
-	varied := slices.DeleteFunc(names, func(name string) bool { return slices.Contains(g.inputs[:], name) })
-	constantsAt := func(value func(name string) float64) Generator {
-		values := map[string]float64{}
-		for _, name := range varied {
-			values[name] = value(name)
-		}
-		return g.With(values)
-	}
-	if _, err := constantsAt(func(string) float64 { return 1 }).Config(1, 1); err != nil {
+	v := variation{g, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(g.inputs[:], name) })}
+	if _, err := v.at(func(string) float64 { return 1 }).Config(1, 1); err != nil {
 		return nil, err
 	}
-	type row struct {
-		Time   float64 `frame:"time_ms"`
-		Quirks string  `frame:"quirks"`
-	}
-	result, err := sweep.Run(ctx, space, func(ctx context.Context, p sweep.Point) (row, error) {
-		r, err := constantsAt(p.Float).Simulate(ctx, p.Int(g.inputs[0]), p.Int(g.inputs[1]))
-		if err != nil {
-			return row{}, err
-		}
-		return row{r.Total, strings.Join(r.Quirks, ", ")}, nil
-	}, settings)
+	result, err := sweep.Run(ctx, space, v.row, settings)
 	if result != nil {
 		result.Warnings = append(result.Warnings, tally(result.Frame.Col("quirks").Records())...)
 	}
 	return result, err
+}
+
+// A variation is a generator, and the constants that a sweep varies.
+type variation struct {
+	g      Generator
+	varied []string
+}
+
+type row struct {
+	Time   float64 `frame:"time_ms"`
+	Quirks string  `frame:"quirks"`
+}
+
+func (v variation) at(value func(name string) float64) Generator {
+	values := map[string]float64{}
+	for _, name := range v.varied {
+		values[name] = value(name)
+	}
+	return v.g.With(values)
+}
+
+func (v variation) row(ctx context.Context, p sweep.Point) (row, error) {
+	r, err := v.at(p.Float).Simulate(ctx, p.Int(v.g.inputs[0]), p.Int(v.g.inputs[1]))
+	if err != nil {
+		return row{}, err
+	}
+	return row{r.Total, strings.Join(r.Quirks, ", ")}, nil
+}
+
+// These functions may go to a hub's workers.
+func init() {
+	parcel.Register(matMul, nBody)
+	parcel.RegisterMethod(func(v variation) func(context.Context, sweep.Point) (row, error) { return v.row })
 }
 
 // tally says how many rows each quirk shaped.

@@ -23,6 +23,9 @@ import (
 // Variable is set in the environment of a program that is to call [Serve].
 const Variable = "GPUSIM_CHILD"
 
+// Ctx stands for a notebook's ctx. A child is killed, and so needs no cancelling.
+var Ctx = context.Background()
+
 // A child reads requests and writes replies on descriptors of their own, since
 // the task may print.
 const requestsFD, repliesFD = 3, 4
@@ -77,7 +80,7 @@ func (r request) do(task remote.Task) (reply Reply) {
 	start := time.Now()
 	for run := r.Piece.First; run < r.Piece.End; run++ {
 		var o remote.Outcome
-		o, reply.Spent = task.Do(context.Background(), run, r.Piece.Part(run, run+1).Input)
+		o, reply.Spent = task.Do(Ctx, run, r.Piece.Part(run, run+1).Input)
 		if size := len(o.Value) + len(o.Failure); size > maxOutcome {
 			o = remote.Outcome{Failure: fmt.Sprintf("its result or error has %d bytes, and the limit through a hub is %d", size, maxOutcome)}
 		}

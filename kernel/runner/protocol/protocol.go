@@ -24,8 +24,9 @@ const (
 	Setenv    Op = "setenv"
 	Getenv    Op = "getenv" // print the variable Args[0], or all if that is empty
 	Interrupt Op = "interrupt"
-	Input     Op = "input" // Args[0] is a line for standard input; no Args ends the input
-	Seen      Op = "seen"  // the kernel has passed on the last output
+	Input     Op = "input"  // Args[0] is a line for standard input; no Args ends the input
+	Seen      Op = "seen"   // the kernel has passed on the last output
+	Answer    Op = "answer" // Reply is to an Ask event
 )
 
 // A Request goes from the kernel to the runner.
@@ -33,6 +34,7 @@ type Request struct {
 	Op    Op
 	Args  []string
 	Stdin bool // the front end can ask the user for input
+	Reply *Reply
 }
 
 // Kind says what an event reports.
@@ -45,6 +47,7 @@ const (
 	Update     Kind = "update"
 	Result     Kind = "result"
 	Background Kind = "background" // Failure is of a goroutine whose cell has ended
+	Ask        Kind = "ask"        // a sweep's Question
 	NeedInput  Kind = "input"
 	Done       Kind = "done"
 )
@@ -57,6 +60,8 @@ type Event struct {
 	Kind Kind
 
 	Data, Metadata, Transient Bundle
+
+	Question *Question
 
 	Failure   *Failure
 	Steps     int // of the cell, that were completed
