@@ -32,6 +32,7 @@ type hunt struct {
 	*catalogue
 	maxTerms int
 	guesses  []guess // the best so far, in order
+	misses   float64 // the least that any guess has paid for visible misses
 	seen     map[idSet]bool
 	extended map[idSet]bool
 	visited  map[idSet]bool
@@ -165,13 +166,13 @@ func (h *hunt) try(parent []int, extra []int) {
 	} else if len(extra) == 0 {
 		return
 	}
-	b, ok := h.factorise(parent)
+	b, ok := h.factorise(parent, h.column, h.target)
 	if !ok {
 		return
 	}
 	for _, ids := range lists {
 		for _, id := range ids {
-			if g, ok := h.extend(b, id, h.limit()); ok {
+			if g, ok := h.extend(b, id, h.column(id), h.limit()-h.misses); ok {
 				h.keep(g)
 			}
 		}
@@ -194,46 +195,29 @@ func (h *hunt) keep(g guess) {
 		return
 	}
 	h.seen[key] = true
-	if slices.ContainsFunc(g.coefficients, func(c float64) bool { return c < 0 }) &&
-		slices.ContainsFunc(h.beyond, func(x []float64) bool { return !(g.value(x) > 0) }) {
-		g.score += window // a time that falls below zero is no forecast
+	g.surcharge = h.surcharge(g)
+	if g.score += g.surcharge; g.score > h.limit()-h.misses {
+		return
 	}
-	if h.hidden(g) {
-		g.score += hiddenPrice
-	}
+	gain, misses := g.understated()
+	h.misses = min(h.misses, misses)
+	g.score += gain + misses
 	at, _ := slices.BinarySearchFunc(h.guesses, g, byScore)
 	h.guesses = slices.Insert(h.guesses, at, g)
 	h.guesses = h.guesses[:min(len(h.guesses), beamWidth)]
 }
 
-// hidden reports whether the term that will rule far beyond the data is still a
-// small part of the largest point.
-func (h *hunt) hidden(g guess) bool {
-	if len(h.XNames) > 1 {
-		return false
-	}
-	var top factor
-	var coefficient float64
-	for k, id := range g.ids {
-		t := h.terms[id]
-		if f := t.factors[0]; t.kind == plain && (f.power > top.power || f.power == top.power && f.logs > top.logs) {
-			top, coefficient = f, g.coefficients[k]
-		}
-	}
-	last := len(h.Y) - 1
-	return top.power > 0 && math.Abs(coefficient*top.value(h.X[last][0])) < h.Y[last]/4
-}
-
 // run searches until it has looked around the best guesses, or around steps of them.
 func (h *hunt) run(ctx context.Context, steps int, seeds []guess) []guess {
 	h.seen, h.extended, h.visited = map[idSet]bool{}, map[idSet]bool{}, map[idSet]bool{}
+	h.misses = 1e9
 	constant := h.id(term{})
 	h.try(nil, nil)
 	h.try([]int{constant}, nil)
 	// A sum of two powers looks at first like one power between them, which would
 	// lead a greedy search astray. So start from each common term too.
 	for _, id := range h.simple {
-		if id != constant && h.prices[id] <= termPrice && h.maxTerms > 1 && ctx.Err() == nil {
+		if id != constant && h.prices[id] <= termPrice+crowdPrice*math.Log(float64(len(h.XNames))) && h.maxTerms > 1 && ctx.Err() == nil {
 			h.try([]int{id}, nil)
 			h.try([]int{constant, id}, nil)
 		}

@@ -12,13 +12,14 @@ import (
 // term's values at them.
 type sample struct {
 	Data
-	levels  [][]float64 // of each input
-	rising  []bool      // whether the measurements grow with each input
-	ids     map[term]int
-	terms   []term
-	prices  []float64   // of each term, in nats
-	columns [][]float64 // each term's value over the measurement; nil if it has none
-	powers  [maxInputs]map[factor][]float64
+	levels    [][]float64 // of each input
+	rising    []bool      // whether the measurements grow with each input
+	ids       map[term]int
+	terms     []term
+	prices    []float64   // of each term, in nats
+	columns   [][]float64 // each term's value over the measurement; nil if it has none
+	tolerance float64     // the largest |ln(f/y)| that scatter explains
+	powers    [maxInputs]map[factor][]float64
 }
 
 func newSample(d Data) *sample {
@@ -28,6 +29,7 @@ func newSample(d Data) *sample {
 	}
 	slices.SortFunc(rows, func(a, b int) int { return slices.Compare(d.X[a], d.X[b]) })
 	s := &sample{Data: d.subset(rows), ids: map[term]int{}}
+	s.tolerance = tolerance(s.Data)
 	for j := range d.XNames {
 		s.levels, s.powers[j] = append(s.levels, d.levels(j)), map[factor][]float64{}
 		s.rising = append(s.rising, rises(d, j, s.levels[j]))
@@ -57,8 +59,10 @@ func (s *sample) id(t term) int {
 		for i, x := range s.X {
 			column[i] = t.gate(x) / s.Y[i]
 		}
+		price -= inputPrice
 		for j := range s.XNames {
 			f := t.factors[j]
+			price += inputPrice * truth(f != factor{})
 			if s.powers[j][f] == nil {
 				for _, x := range s.X {
 					s.powers[j][f] = append(s.powers[j][f], f.value(x[j]))
@@ -72,106 +76,17 @@ func (s *sample) id(t term) int {
 		}
 	}
 	if t == (term{}) {
-		price = 0
+		price = constantPrice
 	} else if t.kind == jump || t.kind == bend {
-		price += math.Log(float64(min(len(s.levels[t.input]), maxThresholds)))
+		price = max(price, termPrice) + math.Log(float64(len(s.XNames))) + math.Log(float64(min(len(s.levels[t.input]), maxThresholds)))
 	}
+	price += crowdPrice * math.Log(float64(len(s.XNames)))
 	if squares := floats.Dot(column, column); !finite(squares) || squares < 1e-290 {
 		column = nil
 	}
 	id = len(s.terms)
 	s.ids[t], s.terms, s.prices, s.columns = id, append(s.terms, t), append(s.prices, price), append(s.columns, column)
 	return id
-}
-
-// A noise is a theory of how measurements depart from the true formula.
-type noise struct {
-	// timer is the part of the scatter that is constant in absolute terms, as a
-	// multiple of the relative part at the shortest run.
-	timer float64
-	// settle makes every variance fall as this power of the input. Start-up,
-	// caches and half-empty hardware disturb small runs most.
-	settle float64
-	// wander is the variance of a random walk along the logarithm of the input,
-	// as a multiple of that of the scatter. Clocks and memory layout move whole
-	// stretches of a series, and without this such a shift would pass for a
-	// higher power. The walk starts from the largest input, so the formula holds
-	// best there, where extrapolation starts.
-	wander float64
-	// floor is added to the length of the residuals, so that terms which explain
-	// less than that gain nothing.
-	floor float64
-	price float64 // in nats
-}
-
-// Timings are rarely steadier than a few parts in a thousand, unless computed.
-const (
-	measuredFloor = 0.005
-	computedFloor = 1e-5
-)
-
-// noises returns the theories to try for some number of inputs, likeliest first.
-func noises(inputs int) []noise {
-	if inputs > 1 {
-		return []noise{{floor: measuredFloor}, {timer: 10, floor: measuredFloor, price: 2}, {floor: computedFloor, price: 6}}
-	}
-	return []noise{
-		{settle: 2, wander: 30, floor: measuredFloor},
-		{settle: 3, floor: measuredFloor, price: 1},
-		{floor: measuredFloor, price: 5},
-		{floor: computedFloor, price: 11},
-	}
-}
-
-// A judge scores formulas under one theory of the noise.
-type judge struct {
-	*sample
-	noise
-	gains, scales []float64   // of the Kalman filter at each point
-	logDet        float64     // half the log-determinant of the covariance
-	white         [][]float64 // the columns, whitened
-	target        []float64
-}
-
-func newJudge(s *sample, n noise) *judge {
-	m := len(s.Y)
-	j := &judge{sample: s, noise: n, gains: make([]float64, m), scales: make([]float64, m)}
-	shortest := slices.Min(s.Y)
-	level := 0.0 // variance of the walk, given the larger points
-	beyond := func(i, k int) float64 { return distanceBeyond(s.X[i][0], s.X[0][0], s.X[k][0]) }
-	for i := m - 1; i >= 0; i-- {
-		growth := math.Exp(min(n.settle*beyond(m-1, i), 200))
-		if i < m-1 {
-			level += growth * n.wander * beyond(i+1, i)
-		}
-		scatter := growth * (1 + math.Pow(n.timer*shortest/s.Y[i], 2)) / s.weight(i)
-		j.gains[i], j.scales[i] = level/(level+scatter), 1/math.Sqrt(level+scatter)
-		j.logDet -= math.Log(j.scales[i])
-		level *= 1 - j.gains[i]
-	}
-	j.target = j.whiten(slices.Repeat([]float64{1}, m))
-	return j
-}
-
-// whiten returns the surprises in a column, which are independent and of one size.
-func (j *judge) whiten(column []float64) []float64 {
-	white := make([]float64, len(column))
-	level := 0.0
-	for i := len(column) - 1; i >= 0; i-- {
-		surprise := column[i] - level
-		white[i], level = surprise*j.scales[i], level+j.gains[i]*surprise
-	}
-	return white
-}
-
-func (j *judge) column(id int) []float64 {
-	for len(j.white) <= id {
-		j.white = append(j.white, nil)
-	}
-	if j.white[id] == nil && j.columns[id] != nil {
-		j.white[id] = j.whiten(j.columns[id])
-	}
-	return j.white[id]
 }
 
 // maxParts limits a candidate's terms and stray points together.
@@ -189,10 +104,10 @@ type basis struct {
 	price    float64
 }
 
-func (j *judge) factorise(ids []int) (*basis, bool) {
-	b := &basis{ids: ids, residual: slices.Clone(j.target), price: j.price + j.logDet}
+func (j *judge) factorise(ids []int, column func(id int) []float64, target []float64) (*basis, bool) {
+	b := &basis{ids: ids, residual: slices.Clone(target), price: j.price + j.logDet}
 	for k, id := range ids {
-		v := slices.Clone(j.column(id))
+		v := slices.Clone(column(id))
 		if v == nil {
 			return nil, false
 		}
@@ -213,12 +128,29 @@ func (j *judge) factorise(ids []int) (*basis, bool) {
 	return b, true
 }
 
+// variance returns that of coefficient i among those up to last, for unit scatter:
+// the squared length of a row of R⁻¹.
+func (b *basis) variance(i, last int) (sum float64) {
+	var row [maxParts]float64
+	for n := i; n <= last; n++ {
+		v := truth(n == i)
+		for m := i; m < n; m++ {
+			v -= row[m] * b.r[m][n]
+		}
+		row[n] = v / b.r[n][n]
+		sum += row[n] * row[n]
+	}
+	return sum
+}
+
 // A guess is a sum of terms with its coefficients and its score, which is minus
 // the logarithm of its posterior probability, up to a constant.
 type guess struct {
 	ids          []int
 	coefficients []float64
 	score        float64
+	surcharge    float64 // the part of the score that is due to the formula as a whole
+	variance     float64 // of the whitened residuals
 	judge        *judge
 }
 
@@ -229,8 +161,8 @@ type guess struct {
 // That likelihood is the product of the probabilities that the formula gives to
 // each point when fitted to the smaller ones alone (Dawid's prequential
 // principle), so it measures extrapolation and not closeness of fit.
-func (j *judge) extend(b *basis, id int, limit float64) (guess, bool) {
-	v, k := j.column(id), len(b.ids)
+func (j *judge) extend(b *basis, id int, v []float64, limit float64) (guess, bool) {
+	k := len(b.ids)
 	if v == nil || slices.Contains(b.ids, id) {
 		return guess{}, false
 	}
@@ -264,8 +196,10 @@ func (j *judge) extend(b *basis, id int, limit float64) (guess, bool) {
 		if i < k {
 			part = b.ids[i]
 		}
-		occam *= 1 + c[i]*c[i]*b.r[i][i]*b.r[i][i]/variance
-		if kind := j.terms[part].kind; c[i] < 0 && kind == plain {
+		// A coefficient within its own error of zero is charged as if it were that large.
+		occam *= (c[i]*c[i]/variance + b.variance(i, k)) * b.r[i][i] * b.r[i][i]
+		kind := j.terms[part].kind
+		if c[i] < 0 && kind == plain {
 			score += negativePrice
 		} else if c[i] < 0 && kind != stray {
 			score += reliefPrice
@@ -274,7 +208,7 @@ func (j *judge) extend(b *basis, id int, limit float64) (guess, bool) {
 	if score += math.Log(occam) / 2; !(score <= limit) {
 		return guess{}, false
 	}
-	return guess{append(slices.Clip(b.ids), id), slices.Clone(c[:k+1]), score, j}, true
+	return guess{ids: append(slices.Clip(b.ids), id), coefficients: slices.Clone(c[:k+1]), score: score, variance: variance, judge: j}, true
 }
 
 // formula returns the guess's terms, slowest-growing first, with their

@@ -118,8 +118,15 @@ func shortlist(ctx context.Context, points Data, s Settings, bar *display.Bar) [
 	terms := newCatalogue(some)
 	var guesses []guess
 	for _, n := range noises(len(points.XNames)) {
+		if n.floor == computedFloor && len(guesses) > 0 && guesses[0].variance*float64(len(some.Y)-len(guesses[0].ids)) > 4*measuredFloor*measuredFloor {
+			continue // the scatter shows that the values were measured
+		}
 		h := hunt{judge: newJudge(some, n), catalogue: terms, maxTerms: s.MaxTerms}
-		guesses = append(guesses, h.run(ctx, steps, guesses[:min(len(guesses), 4)])...)
+		for _, g := range h.run(ctx, steps, guesses[:min(len(guesses), 4)]) {
+			if len(guesses) < 5 || g.score < guesses[0].score+window {
+				guesses = append(guesses, g.polished())
+			}
+		}
 		slices.SortStableFunc(guesses, byScore)
 		bar.Add(len(h.seen))
 	}
@@ -171,12 +178,10 @@ func (g guess) refit(all *sample) guess {
 		}
 		ids = append(ids, all.id(t))
 	}
-	j, last := newJudge(all, g.judge.noise), len(ids)-1
-	if b, ok := j.factorise(ids[:last]); ok {
-		if refitted, ok := j.extend(b, ids[last], math.Inf(1)); ok {
-			refitted.score = g.score
-			return refitted
-		}
+	j := newJudge(all, g.judge.noise)
+	if refitted := (guess{ids: ids, coefficients: g.coefficients, judge: j}).polished(); refitted.variance > 0 {
+		refitted.score = g.score
+		return refitted
 	}
 	return g
 }

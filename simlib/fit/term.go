@@ -37,7 +37,11 @@ type term struct {
 // often a feature turns up in a run time. A feature must explain enough of the data
 // to pay its price.
 const (
-	termPrice     = 2.5 // any term but the constant
+	constantPrice = 1   // the constant
+	termPrice     = 2.5 // any other term
+	inputPrice    = 1.5 // each input of a term after the first
+	crowdPrice    = 2   // each term, times the logarithm of the number of inputs
+	orphanPrice   = 3   // a jump in a term that the formula does not have
 	halfPrice     = 2.5 // an exponent in halves; finer ones cost more
 	logPrice      = 2   // each logarithm
 	steepPrice    = 2.5 // an exponent above 3 or below −1
@@ -45,6 +49,7 @@ const (
 	negativePrice = 3   // a negative coefficient, since time is a sum of costs
 	reliefPrice   = 1   // a change of regime for the faster
 	hiddenPrice   = 3   // a leading term that the data barely show
+	steepenPrice  = 6   // each unit by which the exponent has yet to rise after the data end
 	strayPrice    = 2   // setting a point aside, beyond the choice of the point
 )
 
@@ -150,7 +155,7 @@ func formulaText(terms []term, names []string) string {
 // usualFactors are tried for every input. Other exponents are reached by refining these.
 var usualFactors = func() []factor {
 	var factors []factor
-	for _, power := range []int16{-600, -300, -200, -150, -100, 0, 75, 100, 150, 200, 225, 300, 375, 400, 450, 500, 600, 750, 900, 1200} {
+	for _, power := range []int16{-900, -600, -300, -200, -150, -100, 0, 75, 100, 150, 200, 225, 300, 375, 400, 450, 500, 600, 750, 900, 1200, 1500, 1800} {
 		factors = append(factors, factor{power, 0})
 		if power%(whole/2) == 0 && power >= -whole && power <= 3*whole {
 			factors = append(factors, factor{power, 1})
