@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -39,8 +38,6 @@ svg, err := p.WriterTo(432, 288, "svg")
 if err != nil { panic(err) }
 svg.WriteTo(io.Discard)
 }`
-
-func middle(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }
 
 func kernelSpeed(args []string) (err error) {
 	cells := 500

@@ -21,11 +21,11 @@ import (
 // not known, and are summed over these rungs.
 type rung struct{ drift, jitter, prior float64 }
 
-var (
+const (
 	driftMedian, jitterMedian = 0.2, 0.04
-	floor                     = 0.2
-	memory                    = 1.0
-	ladderStep                = 2.5
+	leastRoughness            = 0.2 // where nothing is lost yet
+	memory                    = 1.0 // of the drift, in doublings
+	ladderStep                = 2.5 // between sizes of jitter
 )
 
 // ladder returns sizes about the usual ones, and one rung for runs that follow a
@@ -41,7 +41,7 @@ func ladder() []rung {
 	return rungs
 }
 
-var (
+const (
 	eventOdds     = 0.02 // of a wild count with one run, and of a step in one doubling
 	wildVariance  = 1.0
 	stepVariance  = 0.25

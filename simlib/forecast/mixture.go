@@ -16,6 +16,11 @@ func (m mixture) widened(variance float64) mixture {
 	return wide
 }
 
+// spread returns the median, and the interval about it that holds a share.
+func (m mixture) spread(level float64) Range {
+	return Range{m.quantile(0.5), m.quantile((1 - level) / 2), m.quantile((1 + level) / 2)}
+}
+
 // quantile inverts the distribution by Newton's method, within a shrinking bracket.
 func (m mixture) quantile(q float64) float64 {
 	z := math.Sqrt2 * math.Erfinv(2*q-1)

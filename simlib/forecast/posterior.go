@@ -63,7 +63,7 @@ func infer(ctx context.Context, laws []law, runs []run) (*posterior, error) {
 func (p *posterior) place(count float64) place {
 	at := place{math.Log2(count / p.last().count), 1}
 	if p.pilot != nil {
-		at.roughness = floor + stat.Mean(each(p.pilot, func(c curve) float64 { return c.loss(count) }), nil)
+		at.roughness = leastRoughness + stat.Mean(each(p.pilot, func(c curve) float64 { return c.loss(count) }), nil)
 	}
 	return at
 }
@@ -204,13 +204,9 @@ func (p *posterior) draw(cells []cell, logTotal, drawn float64) {
 	}
 }
 
-// Beyond the points lie causes that no run has met. They add to the standard
-// deviation of the log cost an amount for each doubling, and a share of the growth
-// that the law expects: the ideal part of a time is certain, and its overhead is not.
-var (
-	surprisePerDoubling = 0.04
-	surpriseOfGrowth    = 0.0
-)
+// Beyond the points lie causes that no run has met. For each doubling, they add
+// this much to the standard deviation of the log cost.
+const surprisePerDoubling = 0.04
 
 // at returns the distribution of the log cost of a typical run at a count.
 func (p *posterior) at(count float64) mixture {
@@ -235,9 +231,6 @@ func (p *posterior) at(count float64) mixture {
 		}
 		growth := a.logCost(count)
 		surprise := surprisePerDoubling * beyond
-		if x > 0 {
-			surprise += surpriseOfGrowth * math.Abs(growth)
-		}
 		m[i] = normal{p.last().logCost + growth + floats.Dot(v.covariances, a.pull), math.Sqrt(v.variance + surprise*surprise)}
 	}
 	return m

@@ -62,16 +62,12 @@ func (r *Result) At(x ...float64) (Prediction, error) {
 	return r.at(x[0]), nil
 }
 
-func (r *Result) spread(m mixture) Range {
-	return Range{m.quantile(0.5), m.quantile((1 - r.Level) / 2), m.quantile((1 + r.Level) / 2)}
-}
-
 func (r *Result) at(count float64) Prediction {
 	m := r.posterior.at(count)
-	cost := r.spread(m)
+	cost := m.spread(r.Level)
 	single := cost
 	if r.posterior.scatter > 0 {
-		single = r.spread(m.widened(r.posterior.scatter))
+		single = m.widened(r.posterior.scatter).spread(r.Level)
 	}
 	value := func(logCost float64) float64 { return r.value(count, logCost) }
 	typical, one := cost.through(value), single.through(value)

@@ -75,3 +75,11 @@ func rangeColumns[T any](name string, items []T, get func(T) Range) []series.Ser
 		column(unit.Prefix("high", name), items, func(item T) float64 { return get(item).High }),
 	}
 }
+
+// checkShare accepts a range within 0 and 1.
+func (r Range) checkShare(name string) error {
+	if r = r.closed(); !(0 <= r.Low && r.Low <= r.Value && r.Value <= r.High && r.High <= 1) {
+		return fmt.Errorf("%s is %v, from %v to %v; give a share from 0 to 1", name, r.Value, r.Low, r.High)
+	}
+	return nil
+}
