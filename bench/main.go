@@ -21,6 +21,7 @@ type benchmark struct {
 var benchmarks = map[string]benchmark{}
 
 func main() {
+	registerSweeps()
 	if len(os.Args) < 2 || benchmarks[os.Args[1]].run == nil {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench NAME [ARGUMENTS]")
 		for _, name := range slices.Sorted(maps.Keys(benchmarks)) {

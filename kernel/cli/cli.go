@@ -27,6 +27,9 @@ type app struct {
 
 // Main runs the command that the arguments name, and returns its exit status.
 func Main(files fs.FS) int {
+	if program, err := os.Executable(); err == nil {
+		_ = os.Setenv("GPUSIM", program) // for cells that start a hub or a worker
+	}
 	a := &app{files, toolchain.Library{FS: files}, os.Stdout, os.Stderr}
 	root := &cobra.Command{
 		Use:           "gpusim",

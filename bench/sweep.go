@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"gpusim/internal/remote"
+	"gpusim/internal/remote/queue"
+	"gpusim/kernel/hub"
+	"gpusim/kernel/worker"
+	"gpusim/simlib/sweep"
+	"gpusim/simlib/sweep/program"
+)
+
+func init() {
+	benchmarks["sweep"] = benchmark{"efficiency on all cores, locally and through a hub, with points of 20 ms (targets: 0.9, 0.85)", benchSweep}
+}
+
+// registerSweeps makes this program fit to be sent to workers, where it does not return.
+func registerSweeps() { program.Register(spinPoint) }
+
+func spin(steps int, x uint64) int {
+	for x |= 1; steps > 0; steps-- {
+		x ^= x << 13
+		x ^= x >> 7
+		x ^= x << 17
+	}
+	return int(x >> 12)
+}
+
+func spinPoint(_ context.Context, p sweep.Point) (int, error) {
+	return spin(p.Int("steps"), p.Seed), nil
+}
+
+// startHub runs a hub, and a worker for each core, in this process. The runs
+// themselves are done by the workers' child processes, as always.
+func startHub(ctx context.Context, dir string) (address string, stop func(), err error) {
+	if err := os.Setenv(remote.CredentialVariable, filepath.Join(dir, "credential.json")); err != nil {
+		return "", nil, err
+	}
+	credential, _, err := queue.EnsureCredential("")
+	if err != nil {
+		return "", nil, err
+	}
+	quiet := func(string, ...any) {}
+	h, err := hub.Start("127.0.0.1:0", filepath.Join(dir, "hub"), credential, quiet)
+	if err != nil {
+		return "", nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	for i := range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			if err := worker.Run(ctx, worker.Config{Address: h.Address, Name: fmt.Sprint(i), Slots: 1, Dir: dir, Output: io.Discard, Log: quiet}); err != nil {
+				fmt.Fprintln(os.Stderr, "worker:", err)
+			}
+		})
+	}
+	return h.Address, func() { cancel(); workers.Wait(); h.Stop() }, nil
+}
+
+// benchSweep divides the time on one core by cores × the time of sweep.Run, which
+// through the hub includes sending the program.
+func benchSweep([]string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "sweep")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	address, stop, err := startHub(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer stop()
+
+	const trial, points = 100_000_000, 768
+	start := time.Now()
+	runtime.KeepAlive(spin(trial, 1))
+	steps := int(math.Round(trial * 0.020 / time.Since(start).Seconds()))
+	space := sweep.Grid(sweep.Range("point", 1, points, 1), sweep.Values("steps", steps))
+	var results []*sweep.Result
+	for _, s := range []sweep.Settings{{Workers: 1}, {}, {Hub: address}} {
+		r, err := sweep.Run(ctx, space, spinPoint, &s)
+		if err != nil {
+			return err
+		}
+		results = append(results, r)
+	}
+	copies := map[string]int{}
+	for _, value := range results[2].Succeeded().Col("value").Records() {
+		copies[value]++
+	}
+	lost, doubled := 0, 0
+	for _, value := range results[0].Frame.Col("value").Records() {
+		lost, doubled = lost+max(1-copies[value], 0), doubled+max(copies[value]-1, 0)
+	}
+	ideal := results[0].Elapsed.Seconds() / float64(runtime.GOMAXPROCS(0))
+	fmt.Printf("local_efficiency=%.3f hub_efficiency=%.3f lost=%d doubled=%d\n", ideal/results[1].Elapsed.Seconds(), ideal/results[2].Elapsed.Seconds(), lost, doubled)
+	return nil
+}
