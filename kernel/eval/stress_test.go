@@ -60,3 +60,26 @@ func TestValuesSurviveCollection(t *testing.T) {
 		t.Errorf("too many cells got the standard link: %v", fallbacks)
 	}
 }
+
+// A function that reflect makes keeps its arguments in a frame that the runtime
+// describes by itself. Here they are the only way to their values, and each
+// number is the address of memory that must not be taken for a pointer.
+func TestReflectedCallsSurviveCollection(t *testing.T) {
+	t.Parallel()
+	expect(t, open(t, t.TempDir()), `import "weak"
+		func probe() (kept, freed bool) {
+			var pointer, number weak.Pointer[[64]int]
+			call := reflect.MakeFunc(reflect.TypeFor[func(*[64]int, float64, float64, float64, float64, float64, float64, float64, float64, float64)](), func([]reflect.Value) []reflect.Value {
+				runtime.GC()
+				runtime.GC()
+				kept, freed = pointer.Value() != nil, number.Value() == nil
+				return nil
+			}).Interface().(func(*[64]int, float64, float64, float64, float64, float64, float64, float64, float64, float64))
+			p, q := new([64]int), new([64]int)
+			pointer, number = weak.Make(p), weak.Make(q)
+			x := math.Float64frombits(uint64(reflect.ValueOf(q).Pointer()))
+			call(p, x, x, x, x, x, x, x, x, x)
+			return kept, freed
+		}
+		fmt.Println(probe())`, "true true")
+}

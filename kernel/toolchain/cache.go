@@ -16,7 +16,7 @@ import (
 )
 
 // cacheFormat changes whenever a cache's layout or build flags do.
-const cacheFormat = 3
+const cacheFormat = 4
 
 // keptCaches is how many unused caches are kept, for those who switch between releases.
 const keptCaches = 2

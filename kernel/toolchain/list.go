@@ -106,6 +106,8 @@ func copyArchive(from, to string) error {
 	if err != nil {
 		return err
 	}
-	f.UnifyItabs() // which edits content, so that members in assembly or C stay
+	// These edit content, so that members in assembly or C stay.
+	f.UnifyItabs()
+	f.DetachMasks(content)
 	return os.WriteFile(to, content, 0o600)
 }

@@ -229,7 +229,7 @@ func (s Size) Frame() dataframe.DataFrame {
 	rows := []Size{s}
 	columns := rangeColumns("count", rows, func(s Size) Range { return s.Count })
 	if s.NodeHours.Value > 0 {
-		columns = append(columns, rangeColumns("node_time_h", rows, func(s Size) Range { return s.NodeHours })...)
+		columns = append(columns, rangeColumns("node_time_hours", rows, func(s Size) Range { return s.NodeHours })...)
 	}
 	return dataframe.New(append(columns, rangeColumns("efficiency", rows, func(s Size) Range { return s.Efficiency })...)...)
 }

@@ -17,9 +17,9 @@ func banded(c *chart.Chart, name string, xs []float64, ys []Range) *chart.Chart 
 }
 
 // bars draws a bar with its interval for each name.
-func bars(names []string, label string, values []Range) *chart.Chart {
+func bars(kind string, names []string, label string, values []Range) *chart.Chart {
 	df := dataframe.New(append(rangeColumns("value", values, func(r Range) Range { return r }), frame.Column("name", names))...)
-	return chart.Bar(df, "name", "value").Interval("low_value", "high_value").Horizontal().XLabel(" ").YLabel(label)
+	return chart.Bar(df, "name", "value").Interval("low_value", "high_value").Horizontal().XLabel(kind).YLabel(label)
 }
 
 // failed returns a chart that shows an error in place of its picture.

@@ -36,7 +36,7 @@ func (e *Estimate) Plot() *chart.Chart {
 	if e.empty() {
 		return failed(errNoEstimate)
 	}
-	return bars(each(e.Levels, func(l Loss) string { return l.Name }), "performance lost (%)", each(e.Levels, func(l Loss) Range {
+	return bars("level", each(e.Levels, func(l Loss) string { return l.Name }), "performance lost (%)", each(e.Levels, func(l Loss) Range {
 		return l.Efficiency.through(func(x float64) float64 { return 100 * (1 - x) })
 	})).Size(6, min(1.4+0.4*float64(len(e.Levels)), 12))
 }
@@ -56,11 +56,11 @@ func (e *Estimate) summary() []display.Data {
 	}
 	lines = append(lines, fmt.Sprintf("Efficiency %s, speed-up %v.", e.Efficiency.format(percent), e.Speedup))
 	if e.Performance.set() {
-		format := func(x float64) string { return prefixed(x, e.symbol()) }
+		performance := e.Performance.format(func(x float64) string { return prefixed(x, e.symbol()) })
 		if d.Symbol != "" { // it may have a prefix of its own
-			format = func(x float64) string { return short(x) + " " + d.Symbol }
+			performance = e.Performance.String() + " " + d.Symbol
 		}
-		lines = append(lines, "Performance "+e.Performance.format(format)+".")
+		lines = append(lines, "Performance "+performance+".")
 	}
 	if e.Time.set() {
 		lines = append(lines, "A run takes "+e.Time.format(seconds)+".")
@@ -176,7 +176,7 @@ func (c *Comparison) Plot() *chart.Chart {
 	if c.empty() {
 		return failed(errNoEstimate)
 	}
-	return bars(each(c.Estimates, func(e *Estimate) string { return e.Name }), unit.Label(c.Estimates[0].meritName()), each(c.Estimates, (*Estimate).merit)).
+	return bars("design", each(c.Estimates, func(e *Estimate) string { return e.Name }), unit.Label(c.Estimates[0].meritName()), each(c.Estimates, (*Estimate).merit)).
 		Size(6, min(1.4+0.4*float64(len(c.Estimates)), 12))
 }
 

@@ -135,7 +135,7 @@ func (rs *Results) sizes(ask func(*Result) (Size, error)) (dataframe.DataFrame, 
 	first := rs.Results[0]
 	columns := rangeColumns(first.Data.XNames[0], sizes, func(s Size) Range { return s.Count })
 	if first.hours() > 0 {
-		columns = append(columns, rangeColumns("node_time_h", sizes, func(s Size) Range { return s.NodeHours })...)
+		columns = append(columns, rangeColumns("node_time_hours", sizes, func(s Size) Range { return s.NodeHours })...)
 	}
 	return rs.table(append(columns, column("note", sizes, func(s Size) string { return strings.Join(s.Warnings, " ") }))...)
 }

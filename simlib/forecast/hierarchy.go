@@ -91,7 +91,8 @@ func (m *Machine) kind() string {
 	case m.Element.Accelerators > 0:
 		return "hybrid"
 	case slices.ContainsFunc(m.Levels, func(l Level) bool {
-		return l.Topology != m.Levels[0].Topology || len(l.Speeds) > 0 && slices.Min(l.Speeds) < slices.Max(l.Speeds)
+		first := m.Levels[0] // levels with no Topology are alike only if their fan-outs are
+		return l.Topology != first.Topology || l.Topology == "" && l.FanOut != first.FanOut || len(l.Speeds) > 0 && slices.Min(l.Speeds) < slices.Max(l.Speeds)
 	}):
 		return "heterogeneous"
 	}

@@ -42,7 +42,7 @@ func (r *Result) columns(predictions []Prediction) []series.Series {
 		column("speedup", predictions, func(p Prediction) float64 { return p.Speedup.Value }),
 	}, rangeColumns("efficiency", predictions, func(p Prediction) Range { return p.Efficiency }))
 	if r.hours() > 0 {
-		columns = append(columns, column("node_time_h", predictions, func(p Prediction) float64 { return p.NodeHours.Value }))
+		columns = append(columns, column("node_time_hours", predictions, func(p Prediction) float64 { return p.NodeHours.Value }))
 	}
 	return columns
 }
