@@ -25,7 +25,7 @@ func timeMatmul(args []string) error {
 	runs, err := measure.Time(context.Background(), sizes, func(n int) func() {
 		c, a, b := productOperands(n)
 		return func() { blockedProduct(c, a, b, n, matmulBlock) }
-	}, &measure.Settings{MinTime: 20 * time.Millisecond})
+	}, &measure.Settings{Repeats: 15, MinTime: 20 * time.Millisecond})
 	if err != nil {
 		return err
 	}
