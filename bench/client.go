@@ -14,10 +14,10 @@ import (
 	"github.com/go-zeromq/zmq4"
 )
 
-// A kernelClient is a front end to a kernel process, with a shell socket alone.
+// A kernelClient is a front end to a kernel process. It receives the outputs, and drops them.
 type kernelClient struct {
-	cmd   *exec.Cmd
-	shell zmq4.Socket
+	cmd          *exec.Cmd
+	shell, iopub zmq4.Socket
 }
 
 // startKernel returns once the program's kernel has answered its first request.
@@ -27,17 +27,20 @@ func startKernel(program, dir string) (*kernelClient, error) {
 	if err := os.WriteFile(file, []byte(connection), 0o600); err != nil {
 		return nil, err
 	}
-	k := &kernelClient{
-		cmd:   exec.Command(program, "kernel", file),
-		shell: zmq4.NewDealer(context.Background(), zmq4.WithDialerRetry(2*time.Millisecond), zmq4.WithDialerMaxRetries(10_000)),
-	}
+	retry := []zmq4.Option{zmq4.WithDialerRetry(2 * time.Millisecond), zmq4.WithDialerMaxRetries(10_000), zmq4.WithAutomaticReconnect(false)}
+	k := &kernelClient{exec.Command(program, "kernel", file), zmq4.NewDealer(context.Background(), retry...), zmq4.NewSub(context.Background(), retry...)}
 	k.cmd.Dir, k.cmd.Stderr = dir, os.Stderr
 	if err := k.cmd.Start(); err != nil {
 		return nil, err
 	}
-	if err := k.shell.Dial("ipc://" + base + "-1"); err != nil {
+	if err := errors.Join(k.shell.Dial("ipc://"+base+"-1"), k.iopub.Dial("ipc://"+base+"-2"), k.iopub.SetOption(zmq4.OptionSubscribe, "")); err != nil {
 		return nil, errors.Join(err, k.cmd.Process.Kill())
 	}
+	go func() {
+		for err := error(nil); err == nil; {
+			_, err = k.iopub.Recv()
+		}
+	}()
 	_, err := k.ask("kernel_info", "")
 	return k, err
 }
@@ -86,5 +89,5 @@ func (k *kernelClient) residentMB() (kernel, runner float64, err error) {
 func (k *kernelClient) close() {
 	_, _ = k.ask("shutdown", "")
 	_ = k.cmd.Wait()
-	_ = k.shell.Close()
+	_ = errors.Join(k.shell.Close(), k.iopub.Close())
 }

@@ -31,12 +31,10 @@ p.Add(line)
 }
 
 const editedProgram = `package main
-import ("fmt"; "io"; "github.com/go-gota/gota/dataframe"; "github.com/go-gota/gota/series"; "gonum.org/v1/plot"; "gonum.org/v1/plot/plotter")
+import ("fmt"; "gpusim/simlib/display"; "github.com/go-gota/gota/dataframe"; "github.com/go-gota/gota/series"; "gonum.org/v1/plot"; "gonum.org/v1/plot/plotter")
 func main() {
 %s
-svg, err := p.WriterTo(432, 288, "svg")
-if err != nil { panic(err) }
-svg.WriteTo(io.Discard)
+display.Plot(p)
 }`
 
 func kernelSpeed(args []string) (err error) {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"gpusim/internal/remote"
 	"gpusim/internal/remote/queue"
@@ -26,17 +27,25 @@ func init() {
 // registerSweeps makes this program fit to be sent to workers, where it does not return.
 func registerSweeps() { program.Register(spinPoint) }
 
-func spin(steps int, x uint64) int {
-	for x |= 1; steps > 0; steps-- {
-		x ^= x << 13
-		x ^= x >> 7
-		x ^= x << 17
-	}
-	return int(x >> 12)
+const pointTime = 20 * time.Millisecond
+
+func threadTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // fails only on bad arguments
+	return time.Duration(t.Nano())
 }
 
+// spinPoint computes until it has had a core for pointTime. A fixed number of steps
+// would take tens of percent more or less, as a shared machine's speed varies.
 func spinPoint(_ context.Context, p sweep.Point) (int, error) {
-	return spin(p.Int("steps"), p.Seed), nil
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for start := threadTime(); threadTime()-start < pointTime; {
+		for range 1000 {
+			p.Rand.Uint64()
+		}
+	}
+	return p.Int("point"), nil
 }
 
 // startHub runs a hub, and a worker for each core, in this process. The runs
@@ -66,7 +75,7 @@ func startHub(ctx context.Context, dir string) (address string, stop func(), err
 	return h.Address, func() { cancel(); workers.Wait(); h.Stop() }, nil
 }
 
-// benchSweep divides the time on one core by cores × the time of sweep.Run, which
+// benchSweep divides the points' CPU time by cores × the time of sweep.Run, which
 // through the hub includes sending the program.
 func benchSweep([]string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
@@ -82,13 +91,10 @@ func benchSweep([]string) error {
 	}
 	defer stop()
 
-	const trial, points = 100_000_000, 768
-	start := time.Now()
-	runtime.KeepAlive(spin(trial, 1))
-	steps := int(math.Round(trial * 0.020 / time.Since(start).Seconds()))
-	space := sweep.Grid(sweep.Range("point", 1, points, 1), sweep.Values("steps", steps))
+	points := 500 * runtime.GOMAXPROCS(0)
+	space := sweep.Grid(sweep.Range("point", 1, points, 1))
 	var results []*sweep.Result
-	for _, s := range []sweep.Settings{{Workers: 1}, {}, {Hub: address}} {
+	for _, s := range []sweep.Settings{{}, {Hub: address}} {
 		r, err := sweep.Run(ctx, space, spinPoint, &s)
 		if err != nil {
 			return err
@@ -96,14 +102,14 @@ func benchSweep([]string) error {
 		results = append(results, r)
 	}
 	copies := map[string]int{}
-	for _, value := range results[2].Succeeded().Col("value").Records() {
+	for _, value := range results[1].Succeeded().Col("value").Records() {
 		copies[value]++
 	}
 	lost, doubled := 0, 0
 	for _, value := range results[0].Frame.Col("value").Records() {
 		lost, doubled = lost+max(1-copies[value], 0), doubled+max(copies[value]-1, 0)
 	}
-	ideal := results[0].Elapsed.Seconds() / float64(runtime.GOMAXPROCS(0))
-	fmt.Printf("local_efficiency=%.3f hub_efficiency=%.3f lost=%d doubled=%d\n", ideal/results[1].Elapsed.Seconds(), ideal/results[2].Elapsed.Seconds(), lost, doubled)
+	ideal := float64(points) * pointTime.Seconds() / float64(runtime.GOMAXPROCS(0))
+	fmt.Printf("local_efficiency=%.3f hub_efficiency=%.3f lost=%d doubled=%d\n", ideal/results[0].Elapsed.Seconds(), ideal/results[1].Elapsed.Seconds(), lost, doubled)
 	return nil
 }

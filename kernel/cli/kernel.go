@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,6 +25,7 @@ func (a *app) kernelCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, connectionFile string) error {
+	debug.SetGCPercent(25) // the kernel keeps every cell's types for hours, and allocates little
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // our log may outlast its reader

@@ -60,7 +60,6 @@ func TestGophernotesExamples(t *testing.T) {
 					continue
 				}
 				r := run(t, nb, strings.Replace(code, "p, err := plot.New()", "p, err := plot.New(), error(nil)", 1))
-				t.Logf("%s\n=> %.300v", code, r.Text())
 				if r.Err != nil {
 					t.Errorf("%s\n%v", code, r.Err)
 				}

@@ -1,8 +1,8 @@
 package display
 
 import (
-	"bytes"
 	"fmt"
+	"image"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -42,15 +42,11 @@ func Figure(caption string, width, height vg.Length, paint func(draw.Canvas)) (d
 	}()
 	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(imageDPI))
 	paint(draw.New(canvas))
-	var buf bytes.Buffer
-	if _, err := (vgimg.PngCanvas{Canvas: canvas}).WriteTo(&buf); err != nil {
-		return failure("plot", err)
-	}
 	text := "[plot]"
 	if caption != "" {
 		text = "[plot: " + caption + "]"
 	}
-	d = MakeData3(MIMETypePNG, text, buf.Bytes())
+	d = MakeData3(MIMETypePNG, text, flatPNG(canvas.Image().(*image.RGBA)))
 	d.Metadata = pixels(int(width.Dots(screenDPI)), int(height.Dots(screenDPI)))
 	return d
 }
