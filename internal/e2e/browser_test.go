@@ -54,7 +54,7 @@ func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 // prelude names the parts of JupyterLab that the test's scripts use.
-const prelude = `const app = window.jupyterapp, panel = app?.shell.currentWidget, cells = panel?.content?.widgets.filter(c => c.model.type == "code");
+const prelude = `const app = window.jupyterapp, panel = [...app.shell.widgets("main")].find(w => w.context), cells = panel?.content?.widgets.filter(c => c.model.type == "code");
 	const active = panel?.content?.activeCell, outputOf = cell => cell.node.querySelector(".jp-OutputArea");`
 
 func (p page) holds(condition string) (bool, error) {
@@ -131,7 +131,7 @@ func TestJupyterLabInChromium(t *testing.T) {
 		}
 	}()
 	p.await(`panel.context.path == "` + firstNotebook + `" && cells.length > 0`)
-	p.await(`panel.sessionContext.kernelDisplayStatus == "idle"`)
+	p.await(`app.shell.activateById(panel.id), app.shell.currentWidget == panel && panel.sessionContext.kernelDisplayStatus == "idle"`)
 	p.check(`panel.sessionContext.kernelDisplayName == "Go (gpusim)"`)
 	p.shoot("as-committed", 3)
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"syscall"
@@ -33,10 +34,21 @@ func (p *process) signal(s syscall.Signal) {
 	<-p.done
 }
 
+// killNotebook kills a run of gated, and waits until its cells have stopped too.
+func (u *user) killNotebook(p *process) {
+	u.t.Helper()
+	p.signal(syscall.SIGKILL)
+	testenv.Eventually(u.t, "the runner has ended", func() bool {
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", u.read("runner")).Output()
+		return len(state) == 0 || state[0] == 'Z'
+	})
+}
+
 // gated declares a sweep whose middle point, on a worker, waits for the file "open".
 const gated = `type row struct { Square int; Noise float64 }
 space := sweep.Grid(sweep.Range("n", 1, 60, 1))
 home := os.Getenv("HOME")
+os.WriteFile(home+"/runner", []byte(strconv.Itoa(os.Getpid())), 0o600)
 f := func(ctx context.Context, p sweep.Point) (row, error) {
 	for n := p.Int("n"); n == 30; time.Sleep(10 * time.Millisecond) {
 		os.WriteFile(home+"/reached", nil, 0o600)
@@ -50,6 +62,7 @@ f := func(ctx context.Context, p sweep.Point) (row, error) {
 const (
 	onHub       = `remote, err := sweep.Run(ctx, space, f, &sweep.Settings{Hub: os.Getenv("HUB"), Seed: 7, Name: "drill"})`
 	sameAsLocal = `local, err := sweep.Run(ctx, space, f, &sweep.Settings{Seed: 7})
+fmt.Println(remote.Warnings)
 fmt.Println("rows:", remote.Frame.Nrow(), "failed:", remote.Failed, "same:", reflect.DeepEqual(remote.Frame.Records(), local.Frame.Records()) &&
 	slices.Equal(remote.Frame.Col("Noise").Float(), local.Frame.Col("Noise").Float()))`
 	whole = "rows: 60 failed: 0 same: true"
@@ -103,7 +116,7 @@ func TestSweepSurvivesItsHub(t *testing.T) {
 func TestSweepSurvivesItsNotebook(t *testing.T) {
 	d := startDrill(t)
 	id := d.id()
-	d.submitter.signal(syscall.SIGKILL)
+	d.killNotebook(d.submitter)
 	d.write("open", "")
 	d.run(gpusim, "run", "a.ipynb").says("the hub had this sweep already, as "+id, whole)
 	collect := fmt.Sprintf(`remote, err := sweep.Collect(ctx, os.Getenv("HUB"), %q)`, id)
@@ -138,10 +151,10 @@ func TestWrongCredentialIsRefused(t *testing.T) {
 func TestCheckpointSurvivesItsNotebook(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	resume := `remote, err := sweep.Run(ctx, space, f, &sweep.Settings{Seed: 7, Workers: 1, Checkpoint: "sweep.checkpoint"})` + "\nremote.Warnings"
+	resume := `remote, err := sweep.Run(ctx, space, f, &sweep.Settings{Seed: 7, Workers: 1, Checkpoint: "sweep.checkpoint"})`
 	p := u.start(gpusim, "run", u.goNotebook("a.ipynb", gated, resume, sameAsLocal))
 	testenv.Eventually(t, "the sweep is half-way", func() bool { return u.has("reached") || p.ended() })
-	p.signal(syscall.SIGKILL)
+	u.killNotebook(p)
 	u.write("open", "")
 	u.run(gpusim, "run", "a.ipynb").says("29 of the 60 runs were read", whole)
 	u.start(gpusim, "run", u.goNotebook("b.ipynb", strings.Replace(gated, "Float64()", "NormFloat64()", 1), resume)).exits(1).says("from a different sweep, with another function")

@@ -136,3 +136,29 @@ func TestOwnProgramImportsSimlib(t *testing.T) {
 	u.setenv("GOSUMDB=off", "CLONE="+testenv.Root())
 	u.run("sh", "-ec", strings.ReplaceAll(blocks[1][1], "/path/to/gpusim", `"$CLONE"`)).says("2000 s")
 }
+
+func TestComposeFile(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	p := u.run(testenv.Program(t, "docker-compose"), "--file", filepath.Join(testenv.Root(), "docker/compose.yaml"), "config", "--format", "json")
+	var project struct {
+		Services map[string]struct {
+			Command []string
+			Ports   []struct {
+				HostIP string `json:"host_ip"`
+			}
+		}
+	}
+	if err := json.Unmarshal([]byte(p.stdout.String()), &project); err != nil {
+		t.Fatal(err)
+	}
+	if lab := project.Services["lab"]; len(lab.Ports) != 1 || lab.Ports[0].HostIP != "127.0.0.1" {
+		t.Errorf("JupyterLab is published as %+v", lab.Ports)
+	}
+	for _, name := range []string{"hub", "worker"} {
+		service := project.Services[name]
+		if u.run(gpusim, append(service.Command[1:], "--help")...).says("gpusim " + name); len(service.Ports) > 0 {
+			t.Errorf("the %s is published", name)
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"syscall"
 	"testing"
 
@@ -23,18 +22,17 @@ type lab struct {
 func (u *user) startLab(program string, args ...string) lab {
 	t := u.t
 	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_ = free.Close()
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	port := testenv.FreePort(t)
 	p := u.start(program, append(args, "--port", port, "--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")...)
 	printed := regexp.MustCompile(`http://\S+\?token=\w+`).FindString(p.says("Use Control-C").output())
 	address, err := url.Parse(printed)
 	if err != nil || address.Host != "127.0.0.1:"+port {
 		t.Fatalf("it is at %q, want loopback, port %s and a token:\n%s", printed, port, p.output())
 	}
+	testenv.Eventually(t, "it listens", func() bool { // which it does a moment after it says so
+		conn, err := net.Dial("tcp", address.Host)
+		return err == nil && conn.Close() == nil
+	})
 	for query, want := range map[string]int{"": http.StatusForbidden, address.RawQuery: http.StatusOK} {
 		response, err := http.Get("http://" + address.Host + "/api/contents/" + firstNotebook + "?" + query)
 		if err != nil {

@@ -49,7 +49,7 @@ func TestGophernotesExamples(t *testing.T) {
 	for name, want := range map[string]string{
 		"Matrix_Operations": "…d = a + b = ⎡ 9  11  13⎤…",
 		"Worker_Pools":      "…worker…processing job…",
-		"Display":           "…",
+		"Display":           "…Hello, World…hello from markdown…[image/png…",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

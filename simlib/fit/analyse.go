@@ -288,8 +288,9 @@ func (a *analysis) slopesAtCentre() [][]float64 {
 	return slopes
 }
 
-// interval returns the range of constant j, with any that it is tied to held still.
-func (a *analysis) interval(j int) gap {
+// interval returns the range of constant j within some bounds, with any that it is
+// tied to held still.
+func (a *analysis) interval(j int, low, high float64) gap {
 	if g, ok := a.edges[j]; ok {
 		return g
 	}
@@ -308,7 +309,6 @@ func (a *analysis) interval(j int) gap {
 		u, v := to(edge[0][j])-to(centre), to(edge[1][j])-to(centre)
 		down, up = math.Hypot(down, min(u, v, 0)), math.Hypot(up, max(u, v, 0))
 	}
-	low, high := c.bounds()
 	return gap{
 		min(clamp(from(to(centre)-down), low, high), a.best.c[j]),
 		max(clamp(from(to(centre)+up), low, high), a.best.c[j]),

@@ -26,7 +26,7 @@ func setOf(ids []int) idSet {
 }
 
 // A hunt is a best-first search over sums of terms, under one judge. From each
-// promising guess it tries adding a term, and replacing each term.
+// promising guess it tries adding a term, and replacing or removing each term.
 type hunt struct {
 	*judge
 	*catalogue
@@ -235,7 +235,11 @@ func (h *hunt) run(ctx context.Context, steps int, seeds []guess) []guess {
 		h.visited[setOf(ids)] = true
 		h.try(ids, nil)
 		for k, id := range ids {
-			h.try(slices.Delete(slices.Clone(ids), k, k+1), h.relatives(id))
+			rest := slices.Delete(slices.Clone(ids), k, k+1)
+			h.try(rest, h.relatives(id))
+			if last := len(rest) - 1; last >= 0 && !h.seen[setOf(rest)] {
+				h.try(rest[:last], rest[last:])
+			}
 		}
 	}
 	return h.guesses

@@ -294,3 +294,11 @@ func TestFormulaSyntax(t *testing.T) {
 		near(t, text, must(fit.Calibrate(ctx, d, fit.Formula(text), nil)).Predict(4), want, 1e-12)
 	}
 }
+
+func TestProductIsNotHeldByOneFactorsBound(t *testing.T) {
+	d := series(sizes(16, 1024, 12), 0.05, 1, cubic)
+	alone := must(fit.Calibrate(ctx, d, fit.Formula("a + b*n^3", fit.Constant{Name: "b", Log: true}), nil)).Constants[1]
+	r := must(fit.Calibrate(ctx, d, fit.Formula("a + b*c*n^3", fit.Constant{Name: "b", Value: 1, Min: 1, Max: 1.01, Log: true}, fit.Constant{Name: "c", Log: true}), nil))
+	near(t, "low", r.Combinations[0].Low, alone.Low, 0.01)
+	near(t, "high", r.Combinations[0].High, alone.High, 0.01)
+}

@@ -127,7 +127,11 @@ func (a *analysis) combinations(t tie) []Combination {
 				text += ", given " + name
 			}
 		}
-		g := a.interval(j)
+		least, most := a.constants[j].bounds()
+		if product && least >= 0 { // the other factors can take it beyond this one's bounds
+			least, most = 0, math.Inf(1)
+		}
+		g := a.interval(j, least, most)
 		if k := slices.Index(a.lines.js, j); sum && !a.constants[j].Log || sum && floats.Sum(a.lines.columns[k]) > 0 {
 			// A sum can fall further than one of its terms, which stops at its bound.
 			half := a.margin(k)

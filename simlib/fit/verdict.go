@@ -93,7 +93,7 @@ func (a *analysis) judgeConstants(r *Result) {
 		if slices.ContainsFunc(a.groups, func(t tie) bool { return slices.Contains(t.members, j) }) {
 			e.Low, e.High, e.Status = low, high, Combined
 		} else if !c.Fixed {
-			g := a.interval(j)
+			g := a.interval(j, low, high)
 			e.Low, e.High, e.Status = g.low, g.high, Determined
 			switch silent := e.Sensitivity < noEffect; {
 			case silent && g.low == low && g.high == high:

@@ -1,0 +1,77 @@
+package display
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+	"gonum.org/v1/plot"
+)
+
+func form(d Data, mimeType string) string {
+	text, _ := d.Data[mimeType].(string)
+	return text
+}
+
+func TestFlatPNGLosesNothing(t *testing.T) {
+	img, random := image.NewRGBA(image.Rect(0, 0, 37, 11)), rand.New(rand.NewPCG(1, 1))
+	for i := range img.Pix {
+		if img.Pix[i] = 255; i%4 < 3 {
+			img.Pix[i] = uint8(random.Uint32())
+		}
+	}
+	decoded, err := png.Decode(bytes.NewReader(flatPNG(img)))
+	if err != nil || decoded.Bounds() != img.Rect || !bytes.Equal(decoded.(*image.NRGBA).Pix, img.Pix) {
+		t.Errorf("the picture changed: %v", err)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const markup = "<img src=x>"
+	for _, d := range []Data{Table(dataframe.New(series.New([]string{markup}, series.String, markup))), Warnings(markup), Text(markup)} {
+		if strings.Contains(form(d, MIMETypeHTML), "<img") || !strings.Contains(form(d, MIMETypeText), markup) {
+			t.Errorf("got %q", d.Data)
+		}
+	}
+}
+
+func TestHugeValuesAreAbridged(t *testing.T) {
+	numbers := slices.Repeat([]int{7}, 1e6)
+	numbers[len(numbers)-1] = 123456
+	cycle := map[string]any{}
+	cycle["self"] = cycle
+	for i, x := range []any{dataframe.New(series.New(numbers, series.Int, "n")), numbers, strings.Repeat("x", 1e7), cycle} {
+		d := Render(x)[0]
+		if size := len(form(d, MIMETypeText)) + len(form(d, MIMETypeHTML)); size == 0 || size > 30_000 {
+			t.Errorf("value %d takes %d bytes", i, size)
+		}
+		if i == 0 && !strings.Contains(form(d, MIMETypeText), "123456") {
+			t.Errorf("the table lacks its last row: %s", form(d, MIMETypeText))
+		}
+	}
+}
+
+func TestPlotThatPanicsGivesAMessage(t *testing.T) {
+	p := plot.New()
+	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, plot.LogTicks{}, 0, 1
+	if d := Plot(p); d.Data[MIMETypePNG] != nil || !strings.Contains(form(d, MIMETypeText), "log scale") {
+		t.Errorf("got %q", d.Data)
+	}
+}
+
+func TestInnerBarsAreSilent(t *testing.T) {
+	SetSink(func(Data, bool) {})
+	defer SetSink(nil)
+	ctx, outer := Progress(context.Background(), "outer", 1)
+	defer outer.Done()
+	if _, inner := Progress(ctx, "inner", 1); outer == nil || inner != nil {
+		t.Errorf("the bars are %v and %v", outer, inner)
+	}
+}
