@@ -27,9 +27,9 @@ type noise struct {
 	price float64 // in nats
 }
 
-// Timings are rarely steadier than a few parts in a thousand, unless computed.
+// Timings are rarely steadier than 1% over a whole series, unless computed.
 const (
-	measuredFloor = 0.005
+	measuredFloor = 0.01
 	computedFloor = 1e-5
 )
 

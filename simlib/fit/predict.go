@@ -33,6 +33,11 @@ type uncertainty struct {
 	Edges  [][2][]float64 `json:"edges"`  // the constants at each end of each other one's range
 }
 
+// leastDrift is the least standard deviation of a prediction's logarithm, for each
+// factor of e beyond measured data. A GPU can follow a formula to 0.05% over a whole
+// series, and then move by some percent when its clock or its memory's layout changes.
+const leastDrift = 0.01
+
 // A probe is two values of a constant, across which the model's slope is taken.
 type probe struct {
 	Constant int     `json:"constant"`
@@ -148,6 +153,9 @@ func (r *Result) at(ctx context.Context, x []float64) (Prediction, error) {
 	}
 	bounds := func(variance float64) (low, high float64) {
 		half := u.Quantile * math.Sqrt(variance+u.Misfit+u.Drift*distance*distance)
+		if u.Log && u.Noise+u.Misfit > computedFloor*computedFloor {
+			half = max(half, u.Quantile*leastDrift*distance)
+		}
 		return min(u.back(s.centre-math.Hypot(s.down, half)), value), max(u.back(s.centre+math.Hypot(s.up, half)), value)
 	}
 	p.causes = s.causes
