@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -42,7 +44,12 @@ func (u *user) browse(url string) page {
 			u.t.Logf("the page shows %q (%v)", text, err)
 		}
 	})
-	p.do(chromedp.EmulateViewport(1100, 900), chromedp.Navigate(url))
+	// JupyterLab's commands act on what has the focus, which a headless page lacks.
+	focus := chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+		return err
+	})
+	p.do(focus, chromedp.EmulateViewport(1100, 900), chromedp.Navigate(url))
 	return p
 }
 

@@ -118,13 +118,9 @@ func (g *referenceGraph) initOrder(vars []*item, done map[*item]bool) []*item {
 	vars = slices.Compact(vars)
 	var order []*item
 	for len(vars) > 0 {
-		// Variables without a value are zero from the start.
-		i := slices.IndexFunc(vars, func(it *item) bool { return len(it.valueSpec().Values) == 0 })
-		if i < 0 {
-			i = slices.IndexFunc(vars, func(it *item) bool {
-				return !slices.ContainsFunc(g.variables(it), func(needed *item) bool { return !done[needed] })
-			})
-		}
+		i := slices.IndexFunc(vars, func(it *item) bool {
+			return !slices.ContainsFunc(g.variables(it), func(needed *item) bool { return !done[needed] })
+		})
 		i = max(i, 0) // a cycle through functions, which cells allow
 		done[vars[i]] = true
 		order = append(order, vars[i])
