@@ -219,6 +219,9 @@ func (st *Study) bars(f figure, withWidths bool) *chart.Chart {
 	place := func(i int) float64 { return float64(i) }
 	x, _, low, high := values(st.Points, f, place, every)
 	c := chart.New().XCategories(names...).YLabel(f.label).Horizontal().NoLegend().ErrorBars("mean", x, low, high)
+	if len(low) > 0 && slices.Min(low) > 0 && slices.Max(high) > 10*slices.Min(low) {
+		c.LogY() // or an overloaded case would flatten the rest
+	}
 	mark(c, "mean", st.Points, f, place)
 	return c
 }
