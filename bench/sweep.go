@@ -48,8 +48,8 @@ func spinPoint(_ context.Context, p sweep.Point) (int, error) {
 	return p.Int("point"), nil
 }
 
-// startHub runs a hub, and a worker for each core, in this process. The runs
-// themselves are done by the workers' child processes, as always.
+// startHub runs a hub, and a worker for all cores, in this process. The runs
+// themselves are done by the worker's child processes, as always.
 func startHub(ctx context.Context, dir string) (address string, stop func(), err error) {
 	if err := os.Setenv(remote.CredentialVariable, filepath.Join(dir, "credential.json")); err != nil {
 		return "", nil, err
@@ -65,13 +65,11 @@ func startHub(ctx context.Context, dir string) (address string, stop func(), err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var workers sync.WaitGroup
-	for i := range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			if err := worker.Run(ctx, worker.Config{Address: h.Address, Name: fmt.Sprint(i), Slots: 1, Dir: dir, Output: io.Discard, Log: quiet}); err != nil {
-				fmt.Fprintln(os.Stderr, "worker:", err)
-			}
-		})
-	}
+	workers.Go(func() {
+		if err := worker.Run(ctx, worker.Config{Address: h.Address, Name: "bench", Slots: runtime.GOMAXPROCS(0), Dir: dir, Output: io.Discard, Log: quiet}); err != nil {
+			fmt.Fprintln(os.Stderr, "worker:", err)
+		}
+	})
 	return h.Address, func() { cancel(); workers.Wait(); h.Stop() }, nil
 }
 
@@ -91,7 +89,7 @@ func benchSweep([]string) error {
 	}
 	defer stop()
 
-	points := 500 * runtime.GOMAXPROCS(0)
+	points := 850 * runtime.GOMAXPROCS(0)
 	space := sweep.Grid(sweep.Range("point", 1, points, 1))
 	var results []*sweep.Result
 	for _, s := range []sweep.Settings{{}, {Hub: address}} {

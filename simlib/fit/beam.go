@@ -180,7 +180,7 @@ func (h *hunt) try(parent []int, extra []int) {
 }
 
 // beamWidth is the number of guesses that a hunt keeps.
-const beamWidth = 24
+const beamWidth = 16
 
 func (h *hunt) limit() float64 {
 	if len(h.guesses) < beamWidth {
