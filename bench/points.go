@@ -22,9 +22,9 @@ func benchPoints([]string) error {
 		return err
 	}
 	wall, used := time.Since(start), cpuTime()-cpu
-	if sum := r.Frame.Col("value").Sum(); sum != 500500*500500 {
+	if sum := r.Frame().Col("value").Sum(); sum != 500500*500500 {
 		return fmt.Errorf("the products sum to %g, not 500500²", sum)
 	}
-	fmt.Printf("rows=%d wall_s=%.3f cpu_s=%.3f\n", r.Frame.Nrow(), wall.Seconds(), used.Seconds())
+	fmt.Printf("rows=%d wall_s=%.3f cpu_s=%.3f\n", r.Frame().Nrow(), wall.Seconds(), used.Seconds())
 	return nil
 }

@@ -104,7 +104,7 @@ func benchSweep([]string) error {
 		copies[value]++
 	}
 	lost, doubled := 0, 0
-	for _, value := range results[0].Frame.Col("value").Records() {
+	for _, value := range results[0].Frame().Col("value").Records() {
 		lost, doubled = lost+max(1-copies[value], 0), doubled+max(copies[value]-1, 0)
 	}
 	ideal := float64(points) * pointTime.Seconds() / float64(runtime.GOMAXPROCS(0))

@@ -63,8 +63,8 @@ const (
 	onHub       = `remote, err := sweep.Run(ctx, space, f, &sweep.Settings{Hub: os.Getenv("HUB"), Seed: 7, Name: "drill"})`
 	sameAsLocal = `local, err := sweep.Run(ctx, space, f, &sweep.Settings{Seed: 7})
 fmt.Println(remote.Warnings)
-fmt.Println("rows:", remote.Frame.Nrow(), "failed:", remote.Failed, "same:", reflect.DeepEqual(remote.Frame.Records(), local.Frame.Records()) &&
-	slices.Equal(remote.Frame.Col("Noise").Float(), local.Frame.Col("Noise").Float()))`
+fmt.Println("rows:", remote.Frame().Nrow(), "failed:", remote.Failed, "same:", reflect.DeepEqual(remote.Frame().Records(), local.Frame().Records()) &&
+	slices.Equal(remote.Frame().Col("Noise").Float(), local.Frame().Col("Noise").Float()))`
 	whole = "rows: 60 failed: 0 same: true"
 )
 
@@ -188,7 +188,7 @@ func TestWhatTravelsToWorkers(t *testing.T) {
 		`ring.side = 4`,
 		`there, err := sweep.Run(ctx, space, describe, hub)
 		here, err := sweep.Run(ctx, space, describe, nil)
-		fmt.Println("same:", slices.Equal(there.Frame.Col("value").Records(), here.Frame.Col("value").Records()), there.Frame.Col("value").Records()[0])`,
+		fmt.Println("same:", slices.Equal(there.Frame().Col("value").Records(), here.Frame().Col("value").Records()), there.Frame().Col("value").Records()[0])`,
 		`far, err := fit.Calibrate(ctx, data, fit.Formula("a + b*n"), &fit.Settings{Hub: hub.Hub})
 		fmt.Println("calibrated alike:", far.Predict(9) == model.Predict(9))`,
 		`r, err := sweep.Run(ctx, space, func(ctx context.Context, p sweep.Point) (int, error) {
@@ -200,7 +200,7 @@ func TestWhatTravelsToWorkers(t *testing.T) {
 			}
 			return 42, nil
 		}, hub)
-		fmt.Printf("%d failed: %q", r.Failed, r.Frame.Col("error").Records())`,
+		fmt.Printf("%d failed: %q", r.Failed, r.Frame().Col("error").Records())`,
 		`results := make(chan int)`,
 		`[raises-exception] r, err := sweep.Run(ctx, space, func(context.Context, sweep.Point) (int, error) { return len(results), nil }, hub)`,
 	)).says("same: true 16 true false -0 true 0 []main.square", "calibrated alike: true", "2 failed", "given up after it ended 3 processes", "no luck", "results", "channel")

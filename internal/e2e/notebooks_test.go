@@ -84,3 +84,11 @@ func lackedDataset(t *testing.T, path string) string {
 	}
 	return ""
 }
+
+func TestReadmeExample(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.copyCourse()
+	code := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(testenv.Read(t, filepath.Join(testenv.Root(), "README.md")))[1]
+	u.run(gpusim, "run", u.goNotebook("notebooks/readme.ipynb", strings.Split(code, "\n\n")...)).says("*n^3", "[plot", "at n = 4096 (90% interval")
+}

@@ -78,10 +78,10 @@ func TestPlainProgramOnAnExistingCluster(t *testing.T) {
 	}
 	offset = 5
 	result, err := sweep.Run(ctx, sweep.Grid(sweep.Range("n", 0, 9999, 1)), square, &sweep.Settings{Hub: address})
-	if err != nil || result.Frame.Nrow() != 10_000 {
+	if err != nil || result.Frame().Nrow() != 10_000 {
 		t.Fatal(result, err)
 	}
-	for n, value := range result.Frame.Col("value").Float() {
+	for n, value := range result.Frame().Col("value").Float() {
 		if int(value) != n*n+5 {
 			t.Fatalf("point %d gave %v", n, value)
 		}

@@ -128,9 +128,9 @@ func split(points []Point, name func(*Point) string) (groups [][]Point) {
 
 func (p *Point) caseName() string { return p.Case }
 
-// Chart draws T, W and B with their intervals, against λ if there are several rates.
+// Plot draws T, W and B with their intervals, against λ if there are several rates.
 // A point is hollow if any of its runs was overloaded.
-func (st *Study) Chart() *chart.Figure {
+func (st *Study) Plot() *chart.Figure {
 	widths := split(st.Points, (*Point).width)
 	var panels []*chart.Chart
 	if len(widths[0]) == len(st.cases) {
@@ -246,5 +246,5 @@ func (st *Study) Report() []display.Data {
 	if len(st.Points) <= 12 {
 		report = append(report, display.Table(pointFrame(st.Points, figures[:3])))
 	}
-	return append(report, st.Chart().Report()...)
+	return append(report, st.Plot().Report()...)
 }

@@ -81,8 +81,8 @@ func TestSaturation(t *testing.T) {
 			}
 		}
 	}
-	if !strings.Contains(study.String(), "depend on the length of the run") || study.Chart().Err() != nil {
-		t.Error(study.Warnings, study.Chart().Err())
+	if !strings.Contains(study.String(), "depend on the length of the run") || study.Plot().Err() != nil {
+		t.Error(study.Warnings, study.Plot().Err())
 	}
 }
 

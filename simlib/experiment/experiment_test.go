@@ -188,10 +188,10 @@ func TestSweep(t *testing.T) {
 	space := sweep.Grid(sweep.Values("n", 64), sweep.Values("launch_overhead_ms", 3))
 	want := seconds(t, e, experiment.At{"n": 64, "launch_overhead": 0.003})
 	r, err := e.Sweep(t.Context(), space, nil)
-	if err != nil || r.Frame.Col("time_s").Float()[0] != want {
+	if err != nil || r.Frame().Col("time_s").Float()[0] != want {
 		t.Errorf("got %v, want %v (%v)", r, want, err)
 	}
-	if r, err = sweep.Run(t.Context(), space, e.RunPoint, nil); err != nil || r.Frame.Col("time_s").Float()[0] != want {
+	if r, err = sweep.Run(t.Context(), space, e.RunPoint, nil); err != nil || r.Frame().Col("time_s").Float()[0] != want {
 		t.Errorf("got %v, want %v (%v)", r, want, err)
 	}
 	for axis, want := range map[string]string{"size": `nothing is named "size"`, "launch_overhead_GB": "axis launch_overhead_GB", "block_ms": "block has no unit"} {

@@ -19,8 +19,8 @@ type Outcome struct {
 
 // Sweep runs the experiment at every point of a space, whose axes are named after
 // inputs or constants. An axis with a unit in its name, such as
-// copy_bandwidth_GB_per_s, is converted. The result has the columns time_s and
-// cost; a point that does not fit on its device is a row with that error.
+// copy_bandwidth_GB_per_s, is converted. The result has the columns time_s, cost
+// and first_warning; a point that does not fit on its device is a row with that error.
 func (e Experiment) Sweep(ctx context.Context, space sweep.Space, s *sweep.Settings) (*sweep.Result, error) {
 	if e.err != nil {
 		return nil, e.wrap(e.err)
@@ -32,13 +32,13 @@ func (e Experiment) Sweep(ctx context.Context, space sweep.Space, s *sweep.Setti
 	if r == nil {
 		return nil, err
 	}
-	warnings, first, warned := r.Frame.Col(warningColumn), 0, 0
+	warnings, first, warned := r.Frame().Col(warningColumn), 0, 0
 	for i := warnings.Len() - 1; i >= 0; i-- {
 		if w := warnings.Elem(i); !w.IsNA() && w.String() != "" {
 			first, warned = i, warned+1
 		}
 	}
-	if r.Frame = r.Frame.Drop(warningColumn); warned > 0 {
+	if warned > 0 {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%d runs gave warnings, the first at %v: %s", warned, r.Point(first), warnings.Elem(first)))
 	}
 	return r, err

@@ -302,3 +302,9 @@ func TestProductIsNotHeldByOneFactorsBound(t *testing.T) {
 	near(t, "low", r.Combinations[0].Low, alone.Low, 0.01)
 	near(t, "high", r.Combinations[0].High, alone.High, 0.01)
 }
+
+func TestWideScatterWarnsOfTheRelativeLoss(t *testing.T) {
+	d := series(sizes(16, 1024, 200), 0.25, 1, cubic)
+	warned(t, must(fit.Calibrate(ctx, d, fit.Formula("a + b*n^3"), nil)).Warnings, "below the typical run")
+	near(t, "by logarithms", must(fit.Calibrate(ctx, d, fit.Formula("a + b*n^3"), &fit.Settings{Loss: fit.Logarithmic})).Predict(500), cubic(500), 0.05)
+}

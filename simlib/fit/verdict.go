@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -212,6 +213,10 @@ func (a *analysis) judgeFit(r *Result, aside []int) {
 		r.warn("The points lie further from the model than the scatter of their repeats explains, so the model misses something. The intervals are widened for it.")
 	case r.MeanError > poorFit:
 		r.warn("The model is %s off on average. Look at the residuals for what it misses.", percent(r.MeanError))
+	}
+	// Relative errors cannot pass −100%, so scatter of σ pulls their fit down by about 1.5σ².
+	if low := 1 - stat.Mean(floats.DivTo(make([]float64, len(a.points)), a.best.f, a.centre.f), nil); low > 0.03 && r.Loss == Relative && a.trend < 0 && !a.searched {
+		r.warn("With this much scatter, the relative loss puts the model %s below the typical run. Use fit.Logarithmic or fit.Robust, or the medians of repeats.", percent(low))
 	}
 	if len(r.Outliers) > 0 {
 		worst := slices.MaxFunc(r.Outliers, func(i, k int) int {

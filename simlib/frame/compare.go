@@ -28,19 +28,21 @@ type CompareSettings struct {
 
 // A Comparison ranks groups on the cases that they share.
 type Comparison struct {
-	// Table has a row for each group, with the least time or the highest rate
-	// first. After the group, its columns are:
-	//   - ratio: the geometric mean of its value over the baseline's, case by case;
-	//   - min_ratio, max_ratio: the extremes of those ratios;
-	//   - the geometric mean of its values on those cases;
-	//   - shared: the number of those cases;
-	//   - missing: the number of cases that others have and it lacks.
-	Table    dataframe.DataFrame
 	Baseline string
 	Warnings []string
 
 	caption string
+	table   dataframe.DataFrame
 }
+
+// Frame returns a row for each group, with the least time or the highest rate
+// first. After the group, its columns are:
+//   - ratio: the geometric mean of its value over the baseline's, case by case;
+//   - min_ratio, max_ratio: the extremes of those ratios;
+//   - the geometric mean of its values on those cases;
+//   - shared: the number of those cases;
+//   - missing: the number of cases that others have and it lacks.
+func (c *Comparison) Frame() dataframe.DataFrame { return c.table }
 
 // Compare ranks the groups of one column, such as devices, by another, such as
 // times. A case is a combination of the columns in cases, such as a problem's
@@ -113,7 +115,7 @@ func Compare(df dataframe.DataFrame, values, groups string, cases []string, s *C
 	c.caption = fmt.Sprintf("%s relative to %s, as a geometric mean over shared cases", unit.Label(values), c.Baseline)
 	table, _ := New(cols[0].take(byGroup.first), Column("ratio", ratio), Column("min_ratio", least), Column("max_ratio", most),
 		Column(unit.Prefix("geomean", values), level), Column("shared", shared), Column("missing", missing))
-	if c.Table, err = Sort(table, key); err != nil {
+	if c.table, err = Sort(table, key); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -142,7 +144,7 @@ func caseMedians(x []float64, byGroup, byCase partition) (medians []map[int]floa
 
 // Report shows the table and the warnings.
 func (c *Comparison) Report() []display.Data {
-	return []display.Data{display.Text(c.caption), display.Table(c.Table), display.Warnings(c.Warnings...)}
+	return []display.Data{display.Text(c.caption), display.Table(c.table), display.Warnings(c.Warnings...)}
 }
 
 // String returns the report as plain text.

@@ -151,7 +151,7 @@ func TestPlainMeansMisleadAndCompareDoesNot(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Log(c)
-		if order := fmt.Sprint(c.Table.Col("device").Records()); strings.Index(order, a100) > strings.Index(order, p100) {
+		if order := fmt.Sprint(c.Frame().Col("device").Records()); strings.Index(order, a100) > strings.Index(order, p100) {
 			t.Error(c)
 		}
 	}

@@ -48,6 +48,6 @@ func ExampleGenerator_Sweep() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(result.Frame.Nrow(), result.Frame.Names())
+	fmt.Println(result.Frame().Nrow(), result.Frame().Names())
 	// Output: 121 [n tpb time_ms quirks error]
 }

@@ -249,7 +249,7 @@ func TestSweepVariesInputsAndConstants(t *testing.T) {
 		t.Fatal(err)
 	}
 	work := 3.0976e-6*4000*4000 + 3.6e-8*4000*4000*4000 // the closed form for one round
-	if times := r.Frame.Col("time_ms").Float(); math.Abs(times[0]-2-work) > 1e-5 || math.Abs(times[2]-2-work/2) > 1e-5 {
+	if times := r.Frame().Col("time_ms").Float(); math.Abs(times[0]-2-work) > 1e-5 || math.Abs(times[2]-2-work/2) > 1e-5 {
 		t.Error(times)
 	}
 	contains(t, r.String(), "2 of 4 runs failed", "matrixSize is 0")

@@ -40,7 +40,7 @@ func (g Generator) Sweep(ctx context.Context, space sweep.Space, settings *sweep
 	}
 	result, err := sweep.Run(ctx, space, v.row, settings)
 	if result != nil {
-		result.Warnings = append(result.Warnings, tally(result.Frame.Col("quirks").Records())...)
+		result.Warnings = append(result.Warnings, tally(result.Frame().Col("quirks").Records())...)
 	}
 	return result, err
 }

@@ -21,10 +21,6 @@ const (
 
 // A Result is a sweep's rows, and how it went.
 type Result struct {
-	// Frame has a row for each finished run, in the order of the points. Its columns
-	// are the inputs, "repeat" if there are repeats, the outputs, and "error", which
-	// is empty where the run succeeded. A failed run's outputs are missing (NaN).
-	Frame dataframe.DataFrame
 	// Failed counts the rows with an error.
 	Failed int
 	// Unfinished counts the runs that an interrupt left without a row.
@@ -35,9 +31,15 @@ type Result struct {
 	ID       string
 	Warnings []string
 
-	plan *plan
-	runs []int // each row's
+	plan  *plan
+	runs  []int // each row's
+	frame dataframe.DataFrame
 }
+
+// Frame returns a row for each finished run, in the order of the points. Its columns
+// are the inputs, "repeat" if there are repeats, the outputs, and "error", which
+// is empty where the run succeeded. A failed run's outputs are missing (NaN).
+func (r *Result) Frame() dataframe.DataFrame { return r.frame }
 
 func (l *ledger[R]) result(p *plan, out *outputs[R]) (*Result, error) {
 	r := &Result{Unfinished: l.left, plan: p, runs: make([]int, 0, p.runs()-l.left)}
@@ -64,9 +66,9 @@ func (l *ledger[R]) result(p *plan, out *outputs[R]) (*Result, error) {
 			outputs[j].Elem(row).Set(nil)
 		}
 	}
-	r.Frame = dataframe.New(slices.Concat(columns, outputs, []series.Series{series.New(failures, series.String, errorColumn)})...)
+	r.frame = dataframe.New(slices.Concat(columns, outputs, []series.Series{series.New(failures, series.String, errorColumn)})...)
 	r.warn(failures, outputs)
-	return r, r.Frame.Err
+	return r, r.frame.Err
 }
 
 func (r *Result) warn(failures []string, outputs []series.Series) {
@@ -113,7 +115,7 @@ func (r *Result) Point(row int) Point {
 
 // Succeeded returns the rows that have no error, without the "error" column.
 func (r *Result) Succeeded() dataframe.DataFrame {
-	df := r.Frame
+	df := r.frame
 	if r.Failed > 0 {
 		df = df.Filter(dataframe.F{Colname: errorColumn, Comparator: series.Eq, Comparando: ""})
 	}
@@ -122,7 +124,7 @@ func (r *Result) Succeeded() dataframe.DataFrame {
 
 // Report shows the rows, with the "error" column if any run failed, and the warnings.
 func (r *Result) Report() []display.Data {
-	df := r.Frame
+	df := r.frame
 	if r.Failed == 0 {
 		df = r.Succeeded()
 	}

@@ -57,7 +57,7 @@ func TestRowsFollowThePointsAndRepeats(t *testing.T) {
 		return 10*p.Int("n") + p.Repeat, nil
 	})
 	var rows []string
-	for _, record := range r.Frame.Records() {
+	for _, record := range r.Frame().Records() {
 		rows = append(rows, strings.Join(record, " "))
 	}
 	equal(t, rows, []string{"device n pinned repeat value error",
@@ -70,10 +70,10 @@ func TestResultsDependOnTheSeedAndNotOnWorkers(t *testing.T) {
 	space := sweep.LatinHypercube(200, sweep.Uniform("x", 0, 1))
 	values := func(workers, repeats int, seed uint64) []float64 {
 		r := run(t, space, &sweep.Settings{Workers: workers, Repeats: repeats, Seed: seed}, draw)
-		if again, _ := draw(t.Context(), r.Point(7)); again != r.Frame.Col("value").Elem(7).Float() {
+		if again, _ := draw(t.Context(), r.Point(7)); again != r.Frame().Col("value").Elem(7).Float() {
 			t.Error("Point does not repeat its row")
 		}
-		return r.Frame.Col("value").Float()
+		return r.Frame().Col("value").Float()
 	}
 	one := values(1, 3, 5)
 	equal(t, values(17, 3, 5), one)
@@ -120,15 +120,15 @@ func TestFailuresBecomeRows(t *testing.T) {
 		}
 		return output{1, 0.5}, nil
 	})
-	failures := r.Frame.Col("error").Records()
+	failures := r.Frame().Col("error").Records()
 	for i, want := range []string{"", "does not fit", "panic at sweep_test.go:", "time limit of 300ms", "time limit", "without returning", `no input "j"`, "no message", ""} {
 		if contains(t, failures[i], want); want == "" && failures[i] != "" {
 			t.Errorf("row %d: %s", i, failures[i])
 		}
 	}
 	nan := math.NaN()
-	equal(t, r.Frame.Col("Count").Float(), []float64{1, nan, nan, nan, nan, nan, nan, nan, 1})
-	equal(t, r.Frame.Col("share").Float(), []float64{0.5, nan, nan, nan, nan, nan, nan, nan, 0.5})
+	equal(t, r.Frame().Col("Count").Float(), []float64{1, nan, nan, nan, nan, nan, nan, nan, 1})
+	equal(t, r.Frame().Col("share").Float(), []float64{0.5, nan, nan, nan, nan, nan, nan, nan, 0.5})
 	equal(t, r.Succeeded().Records(), [][]string{{"i", "Count", "share"}, {"0", "1", "0.500000"}, {"8", "1", "0.500000"}})
 	contains(t, r.String(), "7 of 9 runs failed, the first at i=1: does not fit", "1 of the runs given up on")
 }
@@ -150,7 +150,7 @@ func TestInterruptKeepsFinishedRows(t *testing.T) {
 			if !errors.Is(err, context.Canceled) {
 				t.Fatal(err)
 			}
-			equal(t, r.Frame.Col("value").Float(), []float64{0, 1, 4})
+			equal(t, r.Frame().Col("value").Float(), []float64{0, 1, 4})
 			equal(t, []int{r.Failed, r.Unfinished}, []int{0, 97})
 			contains(t, r.String(), "97 of its 100 runs have no row")
 		})
@@ -165,7 +165,7 @@ func TestCancelledContextRunsNothing(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || calls.Load() != 0 {
 		t.Fatal(err, calls.Load())
 	}
-	equal(t, r.Frame.Records(), [][]string{{"i", "value", "error"}})
+	equal(t, r.Frame().Records(), [][]string{{"i", "value", "error"}})
 	contains(t, r.String(), "0 rows")
 }
 
@@ -188,18 +188,18 @@ func TestKindsOfOutput(t *testing.T) {
 		buffer = [2]float64{p.Float("i"), 7}
 		return buffer[:2-p.Index/2], nil
 	})
-	equal(t, r.Frame.Col("a").Float(), []float64{0, 1, math.NaN()})
+	equal(t, r.Frame().Col("a").Float(), []float64{0, 1, math.NaN()})
 	contains(t, r.String(), "returned 1 values")
 
 	r = run(t, upTo(3), nil, func(_ context.Context, p sweep.Point) (map[string]float64, error) {
 		return map[string]float64{"z": 1, []string{"a", "b", "i"}[p.Index]: 2}, nil
 	})
-	equal(t, r.Frame.Names(), []string{"i", "a", "b", "z", "error"})
-	equal(t, r.Frame.Col("b").Float(), []float64{math.NaN(), 2, math.NaN()})
+	equal(t, r.Frame().Names(), []string{"i", "a", "b", "z", "error"})
+	equal(t, r.Frame().Col("b").Float(), []float64{math.NaN(), 2, math.NaN()})
 	contains(t, r.String(), `an output is named "i"`, `"b" is NaN or infinite, with no error, in 1 of 3 runs, the first at i=0`)
 
 	r = run(t, upTo(1), &sweep.Settings{Outputs: []string{"wait_ms"}}, func(context.Context, sweep.Point) (time.Duration, error) { return time.Second / 4, nil })
-	equal(t, r.Frame.Col("wait_ms").Float(), []float64{250})
+	equal(t, r.Frame().Col("wait_ms").Float(), []float64{250})
 }
 
 func refusal[R any](space sweep.Space, s *sweep.Settings) error {
@@ -234,6 +234,6 @@ func TestMistakesAreRefusedBeforeAnyRun(t *testing.T) {
 
 func TestInputsAreNeverRounded(t *testing.T) {
 	r := run(t, sweep.Grid(sweep.Values("x", 2, 2.5)), nil, func(_ context.Context, p sweep.Point) (int, error) { return p.Int("x"), nil })
-	equal(t, r.Frame.Col("value").Float(), []float64{2, math.NaN()})
+	equal(t, r.Frame().Col("value").Float(), []float64{2, math.NaN()})
 	contains(t, r.String(), `"x" is 2.5, which is not an int`)
 }
