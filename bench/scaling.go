@@ -198,8 +198,8 @@ var syntheticCosts = []struct {
 	{"universal", func(p, last, size float64) float64 { return 1 + size*p/last*(2+p/last)/3 }},
 	{"halo", func(p, last, size float64) float64 { return 1 + size*(0.8*math.Sqrt(p/last)+0.2*p/last) }},
 	{"power", func(p, last, size float64) float64 { return math.Pow(p, math.Log1p(size)/math.Log(last+4)) }},
-	{"saturation", func(p, last, size float64) float64 { return math.Pow(1+math.Pow(2*size*p/last, 3), 1.0/3) }},
-	{"cache", func(p, last, size float64) float64 { return 1 + 0.5/(1+math.Pow(3*p/last, 2)) + size*p/last/2 }},
+	{"saturation", func(p, last, size float64) float64 { x := 2 * size * p / last; return math.Cbrt(1 + x*x*x) }},
+	{"cache", func(p, last, size float64) float64 { return 1 + 0.5/(1+9*p*p/(last*last)) + size*p/last/2 }},
 	{"second-switch", func(p, last, size float64) float64 {
 		return 1 + size*math.Sqrt(p/last)*(1+min(1, math.Floor(p/last/1.5)))
 	}},

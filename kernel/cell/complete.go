@@ -45,8 +45,7 @@ func (nb *Notebook) probe(text string, use func(*probe)) {
 	span := src.All()
 	syn, _ := nb.parse(span)
 	u := nb.newUnit(span, syn, Run)
-	u.resolveImports()
-	u.check()
+	_, _ = u.resolveImports(), u.check() // a cell that is being typed has errors
 	defer delete(nb.units, u.pkg)
 	p := &probe{Unit: u}
 	for _, it := range u.items {

@@ -22,7 +22,7 @@ func (e *Error) Error() string {
 	if e.Source == nil {
 		return e.Message
 	}
-	return e.Position.String() + ": " + e.Message
+	return e.String() + ": " + e.Message
 }
 
 // Errors lists a cell's faults.

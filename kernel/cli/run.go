@@ -142,7 +142,7 @@ func (r *notebookRun) cells(ctx context.Context) error {
 			continue
 		}
 		if failure := r.cell(ctx, c); failure != nil && (!slices.Contains(c.Tags, mayFailTag) || ctx.Err() != nil) {
-			return fmt.Errorf("In[%d] failed (%s)", len(r.ran), failure.Name)
+			return fmt.Errorf("In[%d] failed (%s)", len(r.ran), failure.Name) //nolint:staticcheck // In[n] is the cell's name
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/tally"
 )
 
@@ -46,8 +47,8 @@ func (r *Result) Gantt(from, to float64) *chart.Chart {
 
 func (r *Result) summary() string {
 	from, to := r.schedule.Span()
-	return fmt.Sprintf("%s on %s: %d of %s finished in %s.\n%s", r.Policy, tally.Count(r.Cores, "core"),
-		r.Finished, tally.Count(len(r.Jobs), "job"), tally.Duration(to-from), r.schedule.Describe(r.measures))
+	return fmt.Sprintf("%s on %s: %d of %s finished in %s.\n%s", r.Policy, prose.Count(r.Cores, "core"),
+		r.Finished, prose.Count(len(r.Jobs), "job"), tally.Duration(to-from), r.schedule.Describe(r.measures))
 }
 
 // String gives the summary and the warnings.

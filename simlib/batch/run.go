@@ -8,6 +8,7 @@ import (
 
 	"gpusim/simlib/des"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/sched"
 	"gpusim/simlib/internal/tally"
 )
@@ -148,7 +149,7 @@ func (r *Result) measure(order []int, warmUp float64, policyWarning string) {
 	r.Summary = Summary{m.Finished, len(order) - m.Finished, 0, m.Service, m.Wait, m.MaxWait, m.Slowdown, m.Throughput, m.Utilisation, overload != ""}
 	rejected := ""
 	if r.Rejected > 0 {
-		rejected = fmt.Sprintf("Rejected and left out of the means: %s wider than the cluster's %d cores. The widest needs %d.", tally.Count(r.Rejected, "job"), r.Cores, widest)
+		rejected = fmt.Sprintf("Rejected and left out of the means: %s wider than the cluster's %d cores. The widest needs %d.", prose.Count(r.Rejected, "job"), r.Cores, widest)
 	}
 	r.Warnings = tally.Warnings(m, stopped, rejected, overload, policyWarning)
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"gpusim/simlib/internal/tally"
+	"gpusim/simlib/internal/prose"
 )
 
 // sacct reads the output of Slurm's sacct, as its manual page describes it.
@@ -108,7 +108,7 @@ func (s *sacct) split(text string) (err error) {
 		}
 	}
 	if len(s.cells) != len(s.names) {
-		return fmt.Errorf("%.60q has %s, but the header has %d: if a job's name holds the delimiter, leave JobName out; %s", text, tally.Count(len(s.cells), "field"), len(s.names), sacctAdvice)
+		return fmt.Errorf("%.60q has %s, but the header has %d: if a job's name holds the delimiter, leave JobName out; %s", text, prose.Count(len(s.cells), "field"), len(s.names), sacctAdvice)
 	}
 	for i := range s.cells {
 		s.cells[i] = strings.TrimSpace(s.cells[i])

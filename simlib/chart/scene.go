@@ -7,7 +7,8 @@ import (
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
+
+	"gpusim/simlib/internal/prose"
 
 	"gonum.org/v1/plot"
 )
@@ -162,22 +163,15 @@ func (o *omissions) messages() (all []string) {
 		where = " (in " + quoted(o.names) + ")"
 	}
 	if o.missing > 0 {
-		all = append(all, fmt.Sprintf("left out %s with a missing (NaN) or infinite value%s", count(o.missing, "point"), where))
+		all = append(all, fmt.Sprintf("left out %s with a missing (NaN) or infinite value%s", prose.Count(o.missing, "point"), where))
 	}
 	if o.nonPositive > 0 {
-		all = append(all, fmt.Sprintf("left out %s at or below zero, which a log axis cannot show%s", count(o.nonPositive, "point"), where))
+		all = append(all, fmt.Sprintf("left out %s at or below zero, which a log axis cannot show%s", prose.Count(o.nonPositive, "point"), where))
 	}
 	if o.cut > 0 {
-		all = append(all, fmt.Sprintf("cut %s at the chart's edge, for a bound that is infinite, or at or below zero on a log axis", count(o.cut, "interval")))
+		all = append(all, fmt.Sprintf("cut %s at the chart's edge, for a bound that is infinite, or at or below zero on a log axis", prose.Count(o.cut, "interval")))
 	}
 	return all
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // clean replaces a layer's values by those that can be drawn, in order of x. In a

@@ -13,6 +13,7 @@ import (
 	"gpusim/simlib/display"
 	"gpusim/simlib/fit"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -25,16 +26,6 @@ func collect[T, V any](items []T, get func(T) V) []V {
 }
 
 func inPercent(fraction float64) float64 { return math.Round(1000*fraction) / 10 }
-
-func text(parts []display.Data) string {
-	var b strings.Builder
-	for _, d := range parts {
-		if s, ok := d.Data[display.MIMETypeText]; ok {
-			fmt.Fprintln(&b, s)
-		}
-	}
-	return strings.TrimSuffix(b.String(), "\n")
-}
 
 // Frame returns each measured device's constants and errors. A device with too few
 // timings for its own constants has the shared ones.
@@ -68,7 +59,7 @@ func (m *Model) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (m *Model) String() string { return text(m.Report()) }
+func (m *Model) String() string { return prose.Plain(m.Report()) }
 
 func basis(measured bool) string {
 	if measured {
@@ -83,7 +74,7 @@ func (p Prediction) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (p Prediction) String() string { return text(p.Report()) }
+func (p Prediction) String() string { return prose.Plain(p.Report()) }
 
 // Frame returns a row for each device, best first. Its ties are given by rank.
 func (r *Ranking) Frame() dataframe.DataFrame {
@@ -140,7 +131,7 @@ func (r *Ranking) summary() []display.Data {
 func (r *Ranking) Report() []display.Data { return append(r.summary(), r.Plot().Report()...) }
 
 // String gives the report without its plot.
-func (r *Ranking) String() string { return text(r.summary()) }
+func (r *Ranking) String() string { return prose.Plain(r.summary()) }
 
 // Frame returns the predicted times with their intervals.
 func (t *Transferred) Frame() dataframe.DataFrame {
@@ -176,4 +167,4 @@ func (t *Transferred) Report() []display.Data {
 }
 
 // String gives the report without its plot.
-func (t *Transferred) String() string { return text(t.summary()) }
+func (t *Transferred) String() string { return prose.Plain(t.summary()) }

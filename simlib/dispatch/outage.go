@@ -10,6 +10,7 @@ import (
 
 	"gpusim/simlib/batch"
 	"gpusim/simlib/des"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/sched"
 	"gpusim/simlib/internal/tally"
 )
@@ -69,7 +70,7 @@ func (r *run) stopOutages() {
 
 func (r *run) fail(s *site, forGood bool) {
 	if r.failures++; r.failures > maxFailures {
-		r.sim.Fail(fmt.Errorf("sites have failed %d times, with %s still to end: MeanUp is far too short for this work", maxFailures, tally.Count(r.left, "job")))
+		r.sim.Fail(fmt.Errorf("sites have failed %d times, with %s still to end: MeanUp is far too short for this work", maxFailures, prose.Count(r.left, "job")))
 	}
 	if s.outages++; s.state == up {
 		s.state, s.since = down, r.sim.Now()

@@ -12,6 +12,7 @@ import (
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/tally"
 )
 
@@ -84,8 +85,8 @@ func (r *Result) Gantt(from, to float64) *chart.Chart {
 
 func (r *Result) summary() string {
 	from, to := r.schedule.Span()
-	text := fmt.Sprintf("%s, %s: %d of %s finished in %s, %d of them away from their origin.\n%s", tally.Count(len(r.Sites), "site"), r.name,
-		r.Finished, tally.Count(len(r.Jobs), "job"), tally.Duration(to-from), r.Exported, r.schedule.Describe(r.measures))
+	text := fmt.Sprintf("%s, %s: %d of %s finished in %s, %d of them away from their origin.\n%s", prose.Count(len(r.Sites), "site"), r.name,
+		r.Finished, prose.Count(len(r.Jobs), "job"), tally.Duration(to-from), r.Exported, r.schedule.Describe(r.measures))
 	if r.Delivery > 0 {
 		text += fmt.Sprintf("\nDelivery took %s s on average, which is part of the wait.", tally.Number(r.Delivery))
 	}

@@ -11,6 +11,7 @@ import (
 	"gpusim/simlib/batch"
 	"gpusim/simlib/des"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/queue"
 	"gpusim/simlib/internal/sched"
 	"gpusim/simlib/internal/tally"
@@ -86,7 +87,7 @@ func simulate(ctx context.Context, f Federation, jobs []batch.Job, s *Settings) 
 		return nil, err
 	}
 	if r.left > 0 {
-		return nil, fmt.Errorf("the run stopped with %s still waiting: a policy of your own must start a job when it can", tally.Count(r.left, "job"))
+		return nil, fmt.Errorf("the run stopped with %s still waiting: a policy of your own must start a job when it can", prose.Count(r.left, "job"))
 	}
 	return r.result(jobs, results), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/internal/tally"
 )
 
@@ -227,7 +228,7 @@ func (st *Study) bars(f figure, withWidths bool) *chart.Chart {
 }
 
 func (st *Study) summary() string {
-	return fmt.Sprintf("%s, each of %d runs of %s, with 95%% confidence intervals.", tally.Count(len(st.Points), "point"), len(st.Seeds), tally.Count(st.jobs, "job"))
+	return fmt.Sprintf("%s, each of %d runs of %s, with 95%% confidence intervals.", prose.Count(len(st.Points), "point"), len(st.Seeds), prose.Count(st.jobs, "job"))
 }
 
 // String gives T, W and B at each point, and the warnings.

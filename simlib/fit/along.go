@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // Along says which input a question is about, and where to look. It can be nil for
@@ -49,7 +50,7 @@ func (a Answer) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (a Answer) String() string { return plainText(a.Report()) }
+func (a Answer) String() string { return prose.Plain(a.Report()) }
 
 // A line is the points that a question searches.
 type line struct {

@@ -119,7 +119,7 @@ func TestAgainstLinearRegression(t *testing.T) {
 	a, b := stat.LinearRegression(xs, d.Y, nil, false)
 	var squares float64
 	for i, x := range xs {
-		squares += math.Pow(a+b*x-d.Y[i], 2)
+		squares += (a + b*x - d.Y[i]) * (a + b*x - d.Y[i])
 	}
 	half := distuv.StudentsT{Sigma: math.Sqrt(squares / 6), Nu: 6}.Quantile(0.95)
 	spread := 7 * stat.Variance(xs, nil)

@@ -11,6 +11,7 @@ import (
 
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // A Comparison sets fits side by side.
@@ -88,4 +89,4 @@ func (c *Comparison) Report() []display.Data {
 }
 
 // String gives the report without its plot.
-func (c *Comparison) String() string { return plainText(c.summary()) }
+func (c *Comparison) String() string { return prose.Plain(c.summary()) }

@@ -18,6 +18,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -257,7 +258,7 @@ func (d Data) inputColumns() []series.Series {
 // String says what d holds.
 func (d Data) String() string {
 	return fmt.Sprintf("%s against %s: %s at %s", d.YName, strings.Join(d.XNames, ", "),
-		count(len(d.Y), "measurement"), count(len(d.repeats()), "point"))
+		prose.Count(len(d.Y), "measurement"), prose.Count(len(d.repeats()), "point"))
 }
 
 // Report shows what d holds, and its rows.

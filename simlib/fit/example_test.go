@@ -72,7 +72,7 @@ func ExampleSimulation() {
 			{Name: "speed", Min: 1e6, Max: 1e15, Log: true, Unit: "flop/s"},
 		},
 	}, func(_ context.Context, c, x []float64) (float64, error) {
-		return c[0] + 2*math.Pow(x[0], 3)/c[1], nil
+		return c[0] + 2*x[0]*x[0]*x[0]/c[1], nil
 	})
 	model, err := fit.Calibrate(context.Background(), timings(), node, nil)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"gpusim/simlib/display"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -45,7 +46,7 @@ func FromGroups(df dataframe.DataFrame, by []string, y string, xs ...string) (Gr
 
 // String says how many series there are.
 func (g Groups) String() string {
-	return fmt.Sprintf("%s by %s", count(len(g.Data), "group"), list(g.By))
+	return fmt.Sprintf("%s by %s", prose.Count(len(g.Data), "group"), list(g.By))
 }
 
 // Results holds a fit for each group that could be fitted.
@@ -166,4 +167,4 @@ func (rs *Results) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (rs *Results) String() string { return plainText(rs.Report()) }
+func (rs *Results) String() string { return prose.Plain(rs.Report()) }

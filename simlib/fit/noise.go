@@ -73,7 +73,8 @@ func newJudge(s *sample, n noise) *judge {
 			}
 			level = level*j.fades[i]*j.fades[i] + growth*n.wander*step
 		}
-		scatter := growth * (1 + math.Pow(n.timer*shortest/s.Y[i], 2)) / s.weight(i)
+		timer := n.timer * shortest / s.Y[i]
+		scatter := growth * (1 + timer*timer) / s.weight(i)
 		j.gains[i], j.scales[i] = level/(level+scatter), 1/math.Sqrt(level+scatter)
 		j.logDet -= math.Log(j.scales[i])
 		level *= 1 - j.gains[i]

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -62,7 +63,7 @@ func (r *Result) predict(ctx context.Context, c, x []float64) (float64, error) {
 		return 0, errors.New("fit: the result is empty; make one with fit.Calibrate, fit.Search or fit.Load")
 	}
 	if len(x) != len(r.Data.XNames) {
-		return 0, fmt.Errorf("fit: got %s, but the model takes %d: %s", count(len(x), "input"), len(r.Data.XNames), list(r.Data.XNames))
+		return 0, fmt.Errorf("fit: got %s, but the model takes %d: %s", prose.Count(len(x), "input"), len(r.Data.XNames), list(r.Data.XNames))
 	}
 	if j := slices.IndexFunc(x, func(v float64) bool { return !finite(v) }); j >= 0 {
 		return 0, fmt.Errorf("fit: input %s is %v; give a finite number", r.Data.XNames[j], x[j])
@@ -250,7 +251,7 @@ func (p Prediction) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (p Prediction) String() string { return plainText(p.Report()) }
+func (p Prediction) String() string { return prose.Plain(p.Report()) }
 
 // Predictions returns df with four more columns: the prediction for each row, the
 // two ends of its interval, and whether it is an extrapolation. df must have the

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // A problem is one calibration in progress.
@@ -101,10 +102,10 @@ func (p *problem) enoughData() error {
 	switch free := len(p.free); {
 	case len(p.points) == 1 && free > 1 && len(p.data.Y) > 1:
 		return fmt.Errorf("fit: the inputs are constant (%s in every row), so they cannot fix %s; measure at %d different points or more",
-			p.data.describe(p.points[0]), count(free, "constant"), free+1)
+			p.data.describe(p.points[0]), prose.Count(free, "constant"), free+1)
 	case len(p.points) < free || len(p.data.Y) <= free:
 		return fmt.Errorf("fit: too few points: %s cannot both fix %s and test them; measure at %d different points or more, or fix some constants",
-			count(len(p.points), "point"), count(free, "constant"), free+1)
+			prose.Count(len(p.points), "point"), prose.Count(free, "constant"), free+1)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -96,9 +97,9 @@ func (r *Result) summary() []display.Data {
 	} else if ok {
 		head += ": " + r.Data.YName + " = " + r.Formula
 	}
-	head += fmt.Sprintf("\nMean error %s, worst %s, over %s", percent(r.MeanError), percent(r.WorstError), count(len(r.Data.Y), "measurement"))
+	head += fmt.Sprintf("\nMean error %s, worst %s, over %s", percent(r.MeanError), percent(r.WorstError), prose.Count(len(r.Data.Y), "measurement"))
 	if points := len(r.Data.repeats()); points < len(r.Data.Y) {
-		head += " at " + count(points, "point")
+		head += " at " + prose.Count(points, "point")
 	}
 	head += "."
 	shown := *r
@@ -150,7 +151,7 @@ func (r *Result) Report() []display.Data {
 }
 
 // String gives the report without its plots.
-func (r *Result) String() string { return plainText(r.summary()) }
+func (r *Result) String() string { return prose.Plain(r.summary()) }
 
 func sideBySide(left, right *chart.Chart) []display.Data {
 	return chart.Panels(2, left, right).Size(9.5, 3.6).Report()

@@ -10,6 +10,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -140,7 +141,7 @@ func intervalColumns(yName string, predictions []Prediction) []series.Series {
 
 func (s *Score) summary() []display.Data {
 	return []display.Data{display.Text(fmt.Sprintf("On %s: mean error %s, median %s, worst %s. The %s intervals hold %s of them.",
-		count(len(s.Data.Y), "measurement"), percent(s.MeanError), percent(s.MedianError), percent(s.WorstError), percent(s.Level), percent(s.Coverage))),
+		prose.Count(len(s.Data.Y), "measurement"), percent(s.MeanError), percent(s.MedianError), percent(s.WorstError), percent(s.Level), percent(s.Coverage))),
 		display.Warnings(s.Warnings...)}
 }
 
@@ -151,4 +152,4 @@ func (s *Score) Report() []display.Data {
 }
 
 // String gives the report without its plots.
-func (s *Score) String() string { return plainText(s.summary()) }
+func (s *Score) String() string { return prose.Plain(s.summary()) }

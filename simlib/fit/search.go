@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // A Candidate is one of the formulas that [Search] weighed.
@@ -210,7 +211,7 @@ func newCandidate(text string, values []float64, support float64, d Data) (Candi
 		return Candidate{}, err
 	}
 	if len(values) != len(f.spec.Constants) {
-		return Candidate{}, fmt.Errorf("fit: the formula %q has %s, but %d are given", text, count(len(f.spec.Constants), "constant"), len(values))
+		return Candidate{}, fmt.Errorf("fit: the formula %q has %s, but %d are given", text, prose.Count(len(f.spec.Constants), "constant"), len(values))
 	}
 	for j, v := range values {
 		f.spec.Constants[j].Value = v

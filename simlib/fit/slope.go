@@ -114,18 +114,18 @@ type gradient struct {
 // survey finds the texture of each free constant at t, with the slopes.
 func (p *problem) survey(t trial, width float64) gradient {
 	g := gradient{make([]texture, len(p.constants)), make([][]float64, len(p.constants))}
-	var real, moving []int
+	var continuous, moving []int
 	for j, c := range p.constants {
 		if g.textures[j] = flat; c.Integer && !c.Fixed {
 			g.textures[j] = stepped
 		} else if !c.Fixed {
-			real = append(real, j)
+			continuous = append(continuous, j)
 		}
 	}
 	// The response is smooth if half the step gives the same slope.
 	var halves [][]float64
-	for k, u := range p.nudge(t, real) {
-		if j := real[k]; u.ok() {
+	for k, u := range p.nudge(t, continuous) {
+		if j := continuous[k]; u.ok() {
 			g.slopes[j] = p.secant(t, u, j)
 			moving, halves = append(moving, j), append(halves, with(t.c, j, (t.c[j]+u.c[j])/2))
 		}

@@ -103,10 +103,10 @@ func (t term) text(names []string) string {
 	if t.at == math.Trunc(t.at) && math.Abs(t.at) < 1e12 {
 		threshold = strconv.FormatFloat(t.at, 'f', 0, 64)
 	}
-	switch name := quoted(names[t.input]); {
-	case t.kind == jump:
+	switch name := quoted(names[t.input]); t.kind {
+	case jump:
 		gate = fmt.Sprintf("*(%s > %s)", name, threshold)
-	case t.kind == bend:
+	case bend:
 		t.factors[t.input].power -= whole
 		gate = fmt.Sprintf("*max(0, %s - %s)", name, threshold)
 	}

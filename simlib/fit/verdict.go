@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -199,7 +201,7 @@ func (a *analysis) judgeFit(r *Result, aside []int) {
 
 	if spare := len(a.points) - len(a.kept); spare < 3 && len(a.kept) > 0 {
 		r.warn("With %s for %s, little is left to test the model, and a small error proves nothing. Measure at more points.",
-			count(len(a.points), "point"), count(len(a.kept), "constant"))
+			prose.Count(len(a.points), "point"), prose.Count(len(a.kept), "constant"))
 	} else if len(lone) > 0 {
 		r.warn("A constant rests on the point %s alone, which the held-out error therefore leaves out. Measure more points like it.", d.describe(a.points[lone[0]]))
 	}
@@ -231,7 +233,7 @@ func (a *analysis) judgeFit(r *Result, aside []int) {
 		case r.Loss == MeanRelative || a.searched:
 			treatment = "Outliers widen the intervals."
 		}
-		r.warn("%s of %d, listed by Residuals. The worst is row %d (%s): measured %s, modelled %s. %s", count(len(r.Outliers), "outlier"), len(d.Y),
+		r.warn("%s of %d, listed by Residuals. The worst is row %d (%s): measured %s, modelled %s. %s", prose.Count(len(r.Outliers), "outlier"), len(d.Y),
 			worst+1, d.describe(d.X[worst]), withUnit(d.Y[worst], d.YName), withUnit(r.fitted[worst], d.YName), treatment)
 	}
 }

@@ -9,14 +9,6 @@ import (
 	"gpusim/simlib/display"
 )
 
-// count gives a number with its noun: "1 point", "2 points".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // list joins names as prose does: "a, b and c".
 func list(names []string) string {
 	if n := len(names); n > 1 {
@@ -40,15 +32,4 @@ func percent(fraction float64) string {
 		return fmt.Sprintf("%.0f%%", p)
 	}
 	return strconv.FormatFloat(p, 'g', 2, 64) + "%"
-}
-
-// plainText joins the plain forms of some outputs.
-func plainText(parts []display.Data) string {
-	var lines []string
-	for _, d := range parts {
-		if s, ok := d.Data[display.MIMETypeText].(string); ok {
-			lines = append(lines, s)
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // ErrNoAnswer is wrapped by the error for a target that nothing reaches. The rest of
@@ -244,4 +245,4 @@ func (s Size) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (s Size) String() string { return text(s.Report()) }
+func (s Size) String() string { return prose.Plain(s.Report()) }

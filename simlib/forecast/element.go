@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // An Element pairs processors with accelerators. The two phases of the program run
@@ -111,5 +113,5 @@ func (e Element) bestWithin(b Budget) Element {
 }
 
 func (e Element) counts() string {
-	return counted(e.Processors, "processor") + " and " + counted(e.Accelerators, "accelerator")
+	return prose.Count(e.Processors, "processor") + " and " + prose.Count(e.Accelerators, "accelerator")
 }

@@ -12,6 +12,7 @@ import (
 
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -87,7 +88,7 @@ func (e *Estimate) Report() []display.Data {
 }
 
 // String gives the report without its plot.
-func (e *Estimate) String() string { return text(e.summary()) }
+func (e *Estimate) String() string { return prose.Plain(e.summary()) }
 
 // Report shows the mix and its warnings.
 func (m Mix) Report() []display.Data {
@@ -98,7 +99,7 @@ func (m Mix) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (m Mix) String() string { return text(m.Report()) }
+func (m Mix) String() string { return prose.Plain(m.Report()) }
 
 // A Comparison sets designs side by side.
 type Comparison struct {
@@ -191,4 +192,4 @@ func (c *Comparison) summary() []display.Data {
 func (c *Comparison) Report() []display.Data { return append(c.summary(), c.Plot().Report()...) }
 
 // String gives the report without its plot.
-func (c *Comparison) String() string { return text(c.summary()) }
+func (c *Comparison) String() string { return prose.Plain(c.summary()) }

@@ -14,6 +14,7 @@ import (
 	"gpusim/simlib/display"
 	"gpusim/simlib/fit"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 )
 
 // Results holds a forecast for each group that has enough runs.
@@ -153,4 +154,4 @@ func (rs *Results) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (rs *Results) String() string { return text(rs.Report()) }
+func (rs *Results) String() string { return prose.Plain(rs.Report()) }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // A Machine is a hierarchy. Its unit, level 0, is a core, a processor or a hybrid
@@ -156,7 +158,7 @@ func (l *Level) check(m *Machine) error {
 	sources := len(slices.DeleteFunc([]bool{l.Efficiency.set(), l.Runs != nil, l.Reference != nil, l.computed()}, func(given bool) bool { return !given }))
 	switch {
 	case sources > 1 || sources == 0 && (l.FanOut > 1 || l.hasTraffic()):
-		return fmt.Errorf("its efficiency has %s; give one of Efficiency, Runs, Reference, or Startup and Bandwidth", counted(sources, "source"))
+		return fmt.Errorf("its efficiency has %s; give one of Efficiency, Runs, Reference, or Startup and Bandwidth", prose.Count(sources, "source"))
 	case l.Efficiency.Value > maxEfficiency:
 		return fmt.Errorf("its Efficiency is %v; give a fraction, such as 0.9 for 90%%", l.Efficiency.Value)
 	case l.Network != nil && (l.Startup.set() || l.Bandwidth.set()):

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -105,7 +106,7 @@ func (n *Network) read(df dataframe.DataFrame, time, size string, roundTrip bool
 	}
 	points, scatter := summarise(byCount(runs))
 	if len(points) < leastSizes || len(points) > maxSizes {
-		return fmt.Errorf("forecast: column %q has %s; give from %d to %d", size, counted(len(points), "different size"), leastSizes, maxSizes)
+		return fmt.Errorf("forecast: column %q has %s; give from %d to %d", size, prose.Count(len(points), "different size"), leastSizes, maxSizes)
 	}
 	if sd := math.Sqrt(scatter); sd > 0.2 {
 		n.Warnings = append(n.Warnings, fmt.Sprintf("Rows of one size differ by about %s. Check that they are all of one network.", percent(rounded(sd, 2))))
@@ -192,7 +193,7 @@ func (n *Network) protocol(bytes float64) Protocol {
 // unless it is given one size.
 func (n *Network) Predict(x ...float64) float64 {
 	if len(x) != 1 || n.empty() {
-		panic(fmt.Errorf("forecast: got %s, but a network that forecast.PingPong made takes one: the bytes", counted(len(x), "input")))
+		panic(fmt.Errorf("forecast: got %s, but a network that forecast.PingPong made takes one: the bytes", prose.Count(len(x), "input")))
 	}
 	p := n.protocol(x[0])
 	return p.Startup.Value + x[0]/p.Bandwidth.Value

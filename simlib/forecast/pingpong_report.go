@@ -10,6 +10,7 @@ import (
 
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 var errNoNetwork = errors.New("forecast: the network is empty; make one with forecast.PingPong")
@@ -46,7 +47,7 @@ func (n *Network) summary() []display.Data {
 	}
 	return []display.Data{
 		display.Text(fmt.Sprintf("%s in %s, with a mean error of %s. Times are one way. Intervals are %s.",
-			counted(len(n.Protocols), "protocol"), counted(len(n.bytes), "size"), percent(n.MeanError), percent(n.level))),
+			prose.Count(len(n.Protocols), "protocol"), prose.Count(len(n.bytes), "size"), percent(n.MeanError), percent(n.level))),
 		brief(n.Frame()), display.Warnings(n.Warnings...),
 	}
 }
@@ -55,4 +56,4 @@ func (n *Network) summary() []display.Data {
 func (n *Network) Report() []display.Data { return append(n.summary(), n.Plot().Report()...) }
 
 // String gives the report without its plot.
-func (n *Network) String() string { return text(n.summary()) }
+func (n *Network) String() string { return prose.Plain(n.summary()) }

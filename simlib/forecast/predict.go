@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gpusim/simlib/fit"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -47,7 +48,7 @@ func (r *Result) checkCount(x []float64) error {
 	case r.empty():
 		return errEmpty
 	case len(x) != 1:
-		return fmt.Errorf("forecast: got %s, but the forecast takes one: %s", counted(len(x), "input"), r.Data.XNames[0])
+		return fmt.Errorf("forecast: got %s, but the forecast takes one: %s", prose.Count(len(x), "input"), r.Data.XNames[0])
 	case !(x[0] >= 1 && x[0] <= maxCount):
 		return fmt.Errorf("forecast: %s is %v; give a count from 1 to 1e9", r.Data.XNames[0], x[0])
 	}

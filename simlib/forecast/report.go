@@ -14,6 +14,7 @@ import (
 	"gpusim/simlib/chart"
 	"gpusim/simlib/display"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -102,7 +103,7 @@ func (r *Result) summary() []display.Data {
 		return name + " " + percent(rounded(r.posterior.support[i], 2))
 	})
 	head := fmt.Sprintf("%s: %s at %s, from %s to %s.\n%s\nBest supported laws: %s.\nSpeed-up and efficiency are relative to %s = %s. Intervals are %s.",
-		r.Name, counted(len(r.Data.Y), "run"), counted(len(r.measured), "count"), short(r.least()), short(r.largest()),
+		r.Name, prose.Count(len(r.Data.Y), "run"), prose.Count(len(r.measured), "count"), short(r.least()), short(r.largest()),
 		r.assumed(), strings.Join(leaders, ", "), x, short(r.least()), percent(r.Level))
 	return []display.Data{display.Text(head), brief(r.Frame()), display.Warnings(r.Warnings...)}
 }
@@ -117,7 +118,7 @@ func (r *Result) Report() []display.Data {
 }
 
 // String gives the report without its plots.
-func (r *Result) String() string { return text(r.summary()) }
+func (r *Result) String() string { return prose.Plain(r.summary()) }
 
 // Plot draws the runs, and the forecast with its band up to a count.
 func (r *Result) Plot(upTo float64) *chart.Chart { return r.chart(upTo, r.plot) }
@@ -189,7 +190,7 @@ func (p Prediction) Report() []display.Data {
 }
 
 // String gives the report as text.
-func (p Prediction) String() string { return text(p.Report()) }
+func (p Prediction) String() string { return prose.Plain(p.Report()) }
 
 // Frame returns each measurement with its forecast, interval and error.
 func (s *Score) Frame() dataframe.DataFrame {
@@ -209,7 +210,7 @@ func (s *Score) summary() []display.Data {
 		return []display.Data{display.Text("an empty forecast.Score")}
 	}
 	return []display.Data{display.Text(fmt.Sprintf("On %s: mean error %s, median %s, worst %s. The %s intervals hold %s of them.",
-		counted(len(s.Data.Y), "measurement"), percent(s.MeanError), percent(s.MedianError), percent(s.WorstError), percent(s.Level), percent(s.Coverage))),
+		prose.Count(len(s.Data.Y), "measurement"), percent(s.MeanError), percent(s.MedianError), percent(s.WorstError), percent(s.Level), percent(s.Coverage))),
 		brief(s.Frame()), display.Warnings(s.Warnings...)}
 }
 
@@ -223,4 +224,4 @@ func (s *Score) Report() []display.Data {
 }
 
 // String gives the report without its plot.
-func (s *Score) String() string { return text(s.summary()) }
+func (s *Score) String() string { return prose.Plain(s.summary()) }

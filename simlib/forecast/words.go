@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/go-gota/gota/series"
 
@@ -52,25 +51,6 @@ func prefixed(x float64, symbol string) string {
 
 func seconds(x float64) string   { return prefixed(x, "s") }
 func bandwidth(x float64) string { return prefixed(x, "B/s") }
-
-// counted gives a number with its noun: "1 run", "2 runs".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// text joins the plain forms of some outputs.
-func text(outputs []display.Data) string {
-	var b strings.Builder
-	for _, output := range outputs {
-		if plain, _ := output.Data[display.MIMETypeText].(string); plain != "" {
-			b.WriteString(strings.TrimRight(plain, "\n") + "\n")
-		}
-	}
-	return strings.TrimSuffix(b.String(), "\n")
-}
 
 func each[T, V any](items []T, get func(T) V) []V {
 	values := make([]V, len(items))

@@ -6,13 +6,12 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/floats"
 
 	"gpusim/simlib/display"
-	"gpusim/simlib/frame/internal/parse"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -65,7 +64,7 @@ func Compare(df dataframe.DataFrame, values, groups string, cases []string, s *C
 	}
 	byGroup, byCase := group(cols[:1], len(x)), group(cols[1:], len(x))
 	if len(byGroup.first) < 2 {
-		return nil, fmt.Errorf("column %q has %s, and a comparison needs two", groups, parse.Count(len(byGroup.first), "group"))
+		return nil, fmt.Errorf("column %q has %s, and a comparison needs two", groups, prose.Count(len(byGroup.first), "group"))
 	}
 	medians, holders := caseMedians(x, byGroup, byCase)
 	name := func(g int) string { return cols[0].text(byGroup.first[g]) }
@@ -100,7 +99,7 @@ func Compare(df dataframe.DataFrame, values, groups string, cases []string, s *C
 		ratio[g], least[g], most[g], level[g] = geoMean(ratios), floats.Min(ratios), floats.Max(ratios), geoMean(levels)
 	}
 	if n := len(indexes(len(x), func(i int) bool { return math.IsNaN(x[i]) })); n > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("left out %s of %q", parse.Count(n, "missing value"), values))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("left out %s of %q", prose.Count(n, "missing value"), values))
 	}
 	if fewest := slices.Min(shared); s.Pairwise && fewest < shared[base] {
 		c.Warnings = append(c.Warnings, "the rows rest on different cases, so compare each with the baseline and not with the others")
@@ -148,12 +147,4 @@ func (c *Comparison) Report() []display.Data {
 }
 
 // String returns the report as plain text.
-func (c *Comparison) String() string {
-	var parts []string
-	for _, d := range c.Report() {
-		if text, ok := d.Data[display.MIMETypeText].(string); ok {
-			parts = append(parts, text)
-		}
-	}
-	return strings.Join(parts, "\n")
-}
+func (c *Comparison) String() string { return prose.Plain(c.Report()) }

@@ -5,10 +5,10 @@ import (
 	"math"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
+
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
-
-	"gpusim/simlib/frame/internal/parse"
 )
 
 // A partition numbers the distinct keys of some rows, as they first appear.
@@ -177,7 +177,7 @@ func (g Groups) Summarise(stats ...Stat) (dataframe.DataFrame, error) {
 				}
 			}
 			if bad := indexes(len(values), func(i int) bool { return math.IsNaN(values[i]) }); len(bad) > 0 && k == 0 {
-				warnf("%q is missing for %s of %d: it needs %s", name, parse.Count(len(bad), "group"), len(values), s.needs)
+				warnf("%q is missing for %s of %d: it needs %s", name, prose.Count(len(bad), "group"), len(values), s.needs)
 			}
 			columns = append(columns, Column(name, values))
 		}
@@ -197,7 +197,7 @@ func (g Groups) samples(column string) ([][]float64, error) {
 		missing -= len(parts[id])
 	}
 	if missing > 0 {
-		warnf("left out %s of %q", parse.Count(missing, "missing value"), column)
+		warnf("left out %s of %q", prose.Count(missing, "missing value"), column)
 	}
 	return parts, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"gpusim/simlib/frame/internal/parse"
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -80,7 +81,7 @@ func join(left, right dataframe.DataFrame, keys []string, allLeft, allRight bool
 		}
 	}
 	if unmatched != nil {
-		warnf("left out %s with no match, such as %s: frame.LeftJoin keeps them", parse.Count(len(unmatched), "row"), describeKey(both, unmatched[0]))
+		warnf("left out %s with no match, such as %s: frame.LeftJoin keeps them", prose.Count(len(unmatched), "row"), describeKey(both, unmatched[0]))
 	}
 
 	leftCols, _ := all(left) // stackKeys checked both

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
+
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
-
-	"gpusim/simlib/frame/internal/parse"
 )
 
 // A Row is one row of a dataframe, as [Filter] and [Derive] pass it to a
@@ -208,7 +208,7 @@ func Derive[T Value](df dataframe.DataFrame, name string, f func(Row) T) (datafr
 
 func warnNotFinite(name string, x []float64) {
 	if bad := indexes(len(x), func(i int) bool { return math.IsNaN(x[i]) || math.IsInf(x[i], 0) }); len(bad) > 0 {
-		warnf("column %q is missing or infinite in %s, first in row %d", name, parse.Count(len(bad), "row"), bad[0])
+		warnf("column %q is missing or infinite in %s, first in row %d", name, prose.Count(len(bad), "row"), bad[0])
 	}
 }
 

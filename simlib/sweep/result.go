@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 
 	"gpusim/simlib/display"
+	"gpusim/simlib/internal/prose"
 )
 
 // The columns that a sweep adds.
@@ -132,12 +132,4 @@ func (r *Result) Report() []display.Data {
 }
 
 // String returns the report as plain text.
-func (r *Result) String() string { return plainText(r) }
-
-func plainText(x display.Reporter) string {
-	var parts []string
-	for _, d := range display.Render(x) {
-		parts = append(parts, fmt.Sprint(d.Data[display.MIMETypeText]))
-	}
-	return strings.Join(parts, "\n")
-}
+func (r *Result) String() string { return prose.Plain(r.Report()) }

@@ -13,6 +13,7 @@ import (
 	"gpusim/internal/remote"
 	"gpusim/simlib/display"
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 )
 
 // A HubStatus lists a hub's workers and sweeps.
@@ -84,4 +85,4 @@ func (s *HubStatus) Report() []display.Data {
 }
 
 // String returns the report as plain text.
-func (s *HubStatus) String() string { return plainText(s) }
+func (s *HubStatus) String() string { return prose.Plain(s.Report()) }

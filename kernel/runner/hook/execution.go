@@ -155,7 +155,7 @@ func Step(n int) {
 	Poll()
 }
 
-// Recover, when deferred, turns a panic into a failure of the goroutine's cell.
+// Recover turns a panic into a failure of the goroutine's cell. It must be deferred.
 func Recover() {
 	if value := recover(); value != nil {
 		host.Panicked(mine(), value)

@@ -50,7 +50,7 @@ func (s *symbol) isText() bool { return s.Kind == kindText || s.Kind == kindText
 // Symbols that are found by content are copied into each package that uses them.
 func (s *symbol) isShareable(r ref) bool {
 	return (r.pkg == refOwn || r.pkg == refByName) && s.name != "" && s.Kind >= kindText && s.Kind <= kindNoPointerBSS &&
-		s.ABI != abiStatic && s.Flags&flagLocal == 0 && !(s.isText() && s.Size == 0) &&
+		s.ABI != abiStatic && s.Flags&flagLocal == 0 && (!s.isText() || s.Size != 0) &&
 		(!strings.HasPrefix(s.name, "go:") || strings.HasPrefix(s.name, "go:itab."))
 }
 

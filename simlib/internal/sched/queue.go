@@ -76,7 +76,7 @@ type Queue struct {
 // New returns an empty queue.
 func New(cores int, policy Policy) *Queue {
 	q := &Queue{policy: policy, cores: cores, idle: cores}
-	q.forecast.Profile.rising = policy.kind == fcfs
+	q.forecast.rising = policy.kind == fcfs
 	return q
 }
 

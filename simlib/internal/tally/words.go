@@ -11,15 +11,8 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"gpusim/simlib/frame"
+	"gpusim/simlib/internal/prose"
 )
-
-// Count writes a number of things, as in "1 job" and "2 jobs".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
 
 // Number writes four significant digits, and larger numbers whole.
 func Number(x float64) string {
@@ -54,7 +47,7 @@ func (s *Schedule) Describe(m Measures) string {
 	text := fmt.Sprintf("Mean wait %s s, service time %s s, bounded slowdown %s.\nThroughput %s jobs/s, utilisation %.1f%%.",
 		Number(m.Wait), Number(m.Service), Number(m.Slowdown), Number(m.Throughput), 100*m.Utilisation)
 	if s.Skipped() > 0 {
-		text += fmt.Sprintf("\nThe figures leave out a warm-up of %s.", Count(s.Skipped(), "job"))
+		text += fmt.Sprintf("\nThe figures leave out a warm-up of %s.", prose.Count(s.Skipped(), "job"))
 	}
 	return text
 }
@@ -75,7 +68,7 @@ const Stopped = "stopped at its limit"
 func Warnings(m Measures, stopped int, others ...string) []string {
 	warnings := slices.DeleteFunc(others, func(w string) bool { return w == "" })
 	if stopped > 0 {
-		warnings = append(warnings, fmt.Sprintf("Stopped at the Limit, and counted as finished: %s with a longer Run.", Count(stopped, "job")))
+		warnings = append(warnings, fmt.Sprintf("Stopped at the Limit, and counted as finished: %s with a longer Run.", prose.Count(stopped, "job")))
 	}
 	if math.IsNaN(m.Wait) {
 		warnings = append(warnings, "No job finished, or none after the warm-up, so the means are NaN.")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 var totalLabels = []string{"total", "totals", "grand total", "sum", "average", "mean", "overall"}
@@ -72,7 +74,7 @@ func (b *body) name() error {
 		b.t.columns = append(b.t.columns, &column{name: unescape(name)})
 	}
 	if n := len(b.titles); n > 0 {
-		b.notef("left out %s above the table, starting with %s", Count(n, "line"), quote(cmp.Or(b.titles[0].cells...)))
+		b.notef("left out %s above the table, starting with %s", prose.Count(n, "line"), quote(cmp.Or(b.titles[0].cells...)))
 	}
 	return b.t.check()
 }
@@ -100,7 +102,7 @@ func (b *body) comment(r row) error {
 func (b *body) setUnits(r row) error {
 	b.units = slices.Clone(r.cells)
 	if b.delimiter == ' ' && len(r.cells) != len(b.t.columns) {
-		return fmt.Errorf("line %d has %s for %s: write - under those that have none", r.line, Count(len(r.cells), "unit"), Count(len(b.t.columns), "column"))
+		return fmt.Errorf("line %d has %s for %s: write - under those that have none", r.line, prose.Count(len(r.cells), "unit"), prose.Count(len(b.t.columns), "column"))
 	}
 	for j, cell := range r.cells[:min(len(r.cells), len(b.t.columns))] {
 		c := b.t.columns[j]
@@ -158,7 +160,7 @@ func (b *body) store(r row) error {
 		if len(r.cells) > len(t.columns) && b.delimiter == ',' {
 			advice = "put quotes around values that hold a comma, decimal commas included"
 		}
-		return fmt.Errorf("line %d has %s, but the header has %d: %s", r.line, Count(len(r.cells), "value"), len(t.columns), advice)
+		return fmt.Errorf("line %d has %s, but the header has %d: %s", r.line, prose.Count(len(r.cells), "value"), len(t.columns), advice)
 	}
 	for j, c := range t.columns {
 		if j < len(r.cells) {
@@ -204,10 +206,10 @@ func (b *body) finish() *table {
 		}
 	}
 	if b.repeats > 0 {
-		b.notef("left out %s of the header", Count(b.repeats, "repeat"))
+		b.notef("left out %s of the header", prose.Count(b.repeats, "repeat"))
 	}
 	if b.commented > 0 {
-		b.notef("left out %s marked as a comment", Count(b.commented, "row"))
+		b.notef("left out %s marked as a comment", prose.Count(b.commented, "row"))
 	}
 	var kept []*column
 	for j, c := range t.columns {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // An extrap holds the state of reading Extra-P's text format, in which each
@@ -87,7 +89,7 @@ func (e *extrap) addPoints(s string) error {
 		}
 		if depth == 0 {
 			if n := len(e.coordinates) - start; n != len(e.parameters) {
-				return fmt.Errorf("a point has %s for %s", Count(n, "coordinate"), Count(len(e.parameters), "parameter"))
+				return fmt.Errorf("a point has %s for %s", prose.Count(n, "coordinate"), prose.Count(len(e.parameters), "parameter"))
 			}
 			start = len(e.coordinates)
 		}
@@ -100,7 +102,7 @@ func (e *extrap) addPoints(s string) error {
 
 func (e *extrap) addData(line int, values []string) error {
 	if e.next >= e.points() {
-		return fmt.Errorf("region %s has more DATA lines than the %s", quote(e.region), Count(e.points(), "point"))
+		return fmt.Errorf("region %s has more DATA lines than the %s", quote(e.region), prose.Count(e.points(), "point"))
 	}
 	block := [2]string{e.region, e.metric}
 	if e.next == 0 && e.seen[block] {
@@ -129,7 +131,7 @@ func (e *extrap) addData(line int, values []string) error {
 
 func (e *extrap) endBlock() error {
 	if e.next > 0 && e.next < e.points() {
-		return fmt.Errorf("region %s has %s for %s", quote(e.region), Count(e.next, "DATA line"), Count(e.points(), "point"))
+		return fmt.Errorf("region %s has %s for %s", quote(e.region), prose.Count(e.next, "DATA line"), prose.Count(e.points(), "point"))
 	}
 	e.next = 0
 	return nil

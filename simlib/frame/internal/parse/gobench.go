@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -27,7 +28,7 @@ func (r *reader) goBench(text string) (*table, error) {
 		}
 	}
 	if len(broken) > 0 {
-		r.notef("left out %s with a benchmark's name and no result, first line %d", Count(len(broken), "line"), broken[0])
+		r.notef("left out %s with a benchmark's name and no result, first line %d", prose.Count(len(broken), "line"), broken[0])
 	}
 	if strings.Contains(text, "--- FAIL") {
 		r.notef("a test or benchmark failed, so results may be missing")

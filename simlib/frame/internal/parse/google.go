@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 var googleAggregate = regexp.MustCompile(`^(.*)_(mean|median|stddev|cv|BigO|RMS)$`)
@@ -78,13 +80,13 @@ func (r *reader) google(in *table) (*table, error) {
 		return t.put(line, fields)
 	})
 	if derived > 0 {
-		r.notef("left out %s that Google Benchmark derived from the others, such as means and deviations", Count(derived, "row"))
+		r.notef("left out %s that Google Benchmark derived from the others, such as means and deviations", prose.Count(derived, "row"))
 	}
 	if stoodIn > 0 {
-		r.notef("no single runs were saved for %s, so the median, or else the mean, stands for them", Count(stoodIn, "benchmark"))
+		r.notef("no single runs were saved for %s, so the median, or else the mean, stands for them", prose.Count(stoodIn, "benchmark"))
 	}
 	if failed > 0 {
-		r.notef("the times are missing for %s that failed or did not start", Count(failed, "run"))
+		r.notef("the times are missing for %s that failed or did not start", prose.Count(failed, "run"))
 	}
 	return t, err
 }
@@ -131,7 +133,7 @@ func (r *reader) googleConsole(text string) (*table, error) {
 		return nil, err
 	}
 	if skipped > 0 {
-		r.notef("left out %s with no timing", Count(skipped, "line"))
+		r.notef("left out %s with no timing", prose.Count(skipped, "line"))
 	}
 	if counters {
 		r.notef("the counters are abbreviated, so they stay text in the label: use --benchmark_format=json to get them as columns")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // gsc reads the measurements of the original gpusim's C++ front end: the names
@@ -33,7 +35,7 @@ func (r *reader) gsc(text string) (*table, error) {
 			continue
 		}
 		if len(cells) != len(names) {
-			return nil, fmt.Errorf("line %d has %s, but needs %d: the inputs, then the time", line, Count(len(cells), "value"), len(names))
+			return nil, fmt.Errorf("line %d has %s, but needs %d: the inputs, then the time", line, prose.Count(len(cells), "value"), len(names))
 		}
 		var fields []field
 		for j, cell := range cells {
@@ -90,7 +92,7 @@ func (r *reader) javaGSC(text string) (*table, error) {
 	}
 	for _, c := range t.columns {
 		if len(c.ends) != len(times.ends) {
-			return nil, fmt.Errorf("has %s, but %s in %sList", Count(len(times.ends), "time"), Count(len(c.ends), "value"), c.name)
+			return nil, fmt.Errorf("has %s, but %s in %sList", prose.Count(len(times.ends), "time"), prose.Count(len(c.ends), "value"), c.name)
 		}
 	}
 	t.columns = append(slices.DeleteFunc(t.columns, func(c *column) bool { return c == times }), times)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -45,7 +46,7 @@ func (r *reader) hyperfine(results []object) (*table, error) {
 		}
 	}
 	if failed > 0 {
-		r.notef("%s did not exit with 0: see the column exit_code", Count(failed, "run"))
+		r.notef("%s did not exit with 0: see the column exit_code", prose.Count(failed, "run"))
 	}
 	return t, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -98,7 +99,7 @@ func (r *reader) jmhConsole(text string) (*table, error) {
 		return nil, err
 	}
 	if skipped > 0 {
-		r.notef("left out %s with no score", Count(skipped, "line"))
+		r.notef("left out %s with no score", prose.Count(skipped, "line"))
 	}
 	return r.jmh(t)
 }

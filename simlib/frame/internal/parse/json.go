@@ -8,6 +8,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // Google Benchmark writes these bare, which JSON does not allow.
@@ -79,7 +81,7 @@ func (r *reader) json(text string) (*table, error) {
 	start := 0
 	if at := googleJSON.FindStringIndex(text); at != nil && !jsonStart.MatchString(strings.TrimSpace(text)) {
 		start = at[0]
-		r.notef("left out %s above the JSON", Count(lineAt(text, start)-1, "line"))
+		r.notef("left out %s above the JSON", prose.Count(lineAt(text, start)-1, "line"))
 	}
 	if strings.Contains(text, `"real_time"`) {
 		text = text[:start] + bareNonFinite.ReplaceAllString(text[start:], `": "$1"$2`)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // How much is looked at to find the header and the delimiter.
@@ -302,7 +304,7 @@ func (r *reader) choose(src source, from int, delimiter rune) (*table, error) {
 			found = append(found, fmt.Sprintf("%d at line %d (%s)", n, l.header.line, quote(name)))
 		}
 		if from = next; next == 0 || r.Header > 0 || n >= max(20, min(r.Table, 1000)) {
-			return nil, fmt.Errorf("holds %s: %s; choose one, as in frame.Table(1)", Count(n, "table"), strings.Join(found, ", "))
+			return nil, fmt.Errorf("holds %s: %s; choose one, as in frame.Table(1)", prose.Count(n, "table"), strings.Join(found, ", "))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpusim/simlib/internal/prose"
 	"gpusim/simlib/unit"
 )
 
@@ -39,7 +40,7 @@ func (r *reader) nvprofConsole(text string) (*table, error) {
 			{"Avg", m[5], measured}, {"Min", m[6], measured}, {"Max", m[7], measured}, {"Name", m[8], verbatim}})
 	})
 	if skipped > 0 {
-		r.notef("left out %s with no timing", Count(skipped, "line"))
+		r.notef("left out %s with no timing", prose.Count(skipped, "line"))
 	}
 	return t, err
 }
@@ -100,7 +101,7 @@ func (r *reader) nsightCompute(in *table) (*table, error) {
 		return nil, err
 	}
 	if advice > 0 {
-		r.notef("left out %s of advice from Nsight Compute's rules", Count(advice, "row"))
+		r.notef("left out %s of advice from Nsight Compute's rules", prose.Count(advice, "row"))
 	}
 	return t, flush()
 }

@@ -150,14 +150,6 @@ func (r *reader) decode(src io.Reader, size int) (string, error) {
 	return text, nil
 }
 
-// Count writes a number of things, as in "1 row" and "2 rows".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
-
 // quote shows a cell in a message.
 func quote(s string) string {
 	if utf8.RuneCountInString(s) > 60 {

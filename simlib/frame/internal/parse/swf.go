@@ -3,6 +3,8 @@ package parse
 import (
 	"fmt"
 	"strings"
+
+	"gpusim/simlib/internal/prose"
 )
 
 // The fields of the Standard Workload Format, version 2.
@@ -19,7 +21,7 @@ func (r *reader) swf(text string) (*table, error) {
 		}
 		cells := strings.Fields(s)
 		if len(cells) != len(fields) {
-			return fmt.Errorf("line %d has %s, but a job has %d", line, Count(len(cells), "field"), len(fields))
+			return fmt.Errorf("line %d has %s, but a job has %d", line, prose.Count(len(cells), "field"), len(fields))
 		}
 		for j, cell := range cells {
 			if fields[j] = (field{swfColumns[j], cell, measured}); strings.TrimRight(cell, "0") == "-1." || cell == "-1" {
