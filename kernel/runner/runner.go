@@ -73,8 +73,11 @@ func (r *runner) handle(req protocol.Request) {
 		r.start(req, func(*task) { hook.Check(printEnvironment(req.Args[0])) })
 	case protocol.Interrupt:
 		if running != nil {
+			// The cause is recorded first, or a command's death by the signal would be taken for it.
+			interrupted := &protocol.Failure{Name: protocol.Interrupted}
+			running.fail(interrupted, false)
 			_ = syscall.Kill(0, syscall.SIGINT)
-			running.fail(&protocol.Failure{Name: protocol.Interrupted}, true)
+			running.fail(interrupted, true)
 		}
 	case protocol.Input:
 		if running != nil {

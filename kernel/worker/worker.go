@@ -100,7 +100,9 @@ func (w *worker) connect(ctx context.Context) error {
 			})
 			wait = errors.Is(err, queue.ErrUnreachable)
 		}
-		if !wait {
+		if ctx.Err() != nil && err != nil {
+			return nil
+		} else if !wait {
 			return err
 		}
 		if err.Error() != said {

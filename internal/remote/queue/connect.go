@@ -77,7 +77,15 @@ func Connect(ctx context.Context, address string, credential *Credential, change
 		c.Close()
 		return nil, fmt.Errorf("the server at %s asks for no credential, so anyone could run code on its workers: turn on its authorisation", address)
 	}
-	if err := c.open(ctx); err != nil {
+	// A cluster may drop a request while other clients make the same streams.
+	for range 4 {
+		limited, cancel := context.WithTimeout(ctx, 2*requestTime)
+		err = c.open(limited)
+		if cancel(); err == nil || ctx.Err() != nil || !c.isPassing(err) {
+			break
+		}
+	}
+	if err != nil {
 		c.Close()
 		return nil, fmt.Errorf("opening gpusim's streams at %s, where JetStream must be enabled: %w", address, err)
 	}

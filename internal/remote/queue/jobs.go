@@ -220,6 +220,8 @@ func (c *Conn) listWorkers(ctx context.Context) ([]remote.WorkerStatus, error) {
 // tidy removes the jobs that ended a while ago, and the files that no job needs.
 // It is housekeeping, so errors are ignored.
 func (c *Conn) tidy(ctx context.Context, jobs []Job) {
+	ctx, cancel := context.WithTimeout(ctx, requestTime) // a cluster may never answer about a stream that is new
+	defer cancel()
 	var needed []string
 	for _, j := range jobs {
 		if j.Open() || time.Since(j.Ended) < keptFor {
