@@ -102,8 +102,8 @@ func (u *user) becomeNewcomer() {
 	u.run("mkdir", "-p", ".local/bin")
 	u.run("cp", testenv.Program(t, "micromamba"), ".local/bin")
 	goroot := strings.TrimSpace(u.run("go", "env", "GOROOT").stdout.String())
-	network := regexp.MustCompile(`(?i)^(\w*proxy|\w*ssl\w*|\w*_ca_\w*)=`)
-	u.env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return !network.MatchString(setting) })
+	u.env = nil
+	u.goOnline()
 	u.setenv("HOME="+u.home, "LANG=C.UTF-8", "PATH="+u.path(".local/bin")+":"+goroot+"/bin:/usr/bin:/bin")
 	t.Cleanup(func() { // Go makes its modules read-only
 		_ = filepath.WalkDir(u.path("go"), func(path string, _ fs.DirEntry, _ error) error { return os.Chmod(path, 0o700) })
@@ -126,9 +126,9 @@ func imageCommand(t *testing.T) (words []string) {
 }
 
 // The manual's program is built with the manual's commands.
-func TestOwnProgramImportsSimlib(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
+func TestFreshInstallOfSimlibInAProgram(t *testing.T) {
+	u := newInstallingUser(t)
+	u.goOnline() // go get reads the go.mod of modules that no build downloads
 	_, section, _ := strings.Cut(testenv.Read(t, filepath.Join(testenv.Root(), "docs/install.md")), "## simlib in your own program")
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(section, 2)
 	u.write("main.go", blocks[0][1])

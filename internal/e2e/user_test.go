@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -93,6 +95,17 @@ func (u *user) goOffline() {
 	}))
 	u.t.Cleanup(proxy.Close)
 	u.setenv("GOPROXY=off", "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL, "NO_PROXY=127.0.0.1,localhost")
+}
+
+// goOnline gives the user the machine's own network settings.
+func (u *user) goOnline() {
+	network := regexp.MustCompile(`(?i)^(\w*proxy|\w*ssl\w*|\w*_ca_\w*)=`)
+	u.env = slices.DeleteFunc(u.env, network.MatchString)
+	for _, setting := range os.Environ() {
+		if network.MatchString(setting) {
+			u.setenv(setting)
+		}
+	}
 }
 
 func (u *user) setenv(settings ...string) { u.env = append(u.env, settings...) }
