@@ -47,7 +47,7 @@ func TestFreshInstallFromAClone(t *testing.T) {
 	if version := u.run(program, "--version").output(); !regexp.MustCompile(strings.TrimSpace(commit) + `|version v\d+\.\d+\.\d+\+`).MatchString(version) {
 		t.Errorf("%q names neither a tag nor the commit %s", version, commit)
 	}
-	u.run(program, "run", u.goNotebook("a.ipynb", "unit.Later")).says("preparing the library", "from the later library")
+	u.run(program, "run", u.goNotebook("a.ipynb", "unit.Later")).says("compiling the library", "from the later library")
 	u.startLab(program, "lab", "--no-browser").stop()
 	u.run(program, "run", "gpusim/"+firstNotebook, "-o", "out.ipynb")
 	u.checkFirstNotebook("out.ipynb")

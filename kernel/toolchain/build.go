@@ -57,7 +57,7 @@ func (c *Cache) build(ctx context.Context, progress Progress) error {
 			return
 		}
 		count++
-		progress(fmt.Sprintf("compiling the library: %d packages so far", count))
+		progress(fmt.Sprintf("compiling the library, once only: %d packages so far", count))
 	})
 	if err != nil {
 		return err
