@@ -57,7 +57,7 @@ func TestFreshInstallFromAClone(t *testing.T) {
 func TestFreshInstallAsInTheImage(t *testing.T) {
 	u := newInstallingUser(t)
 	// These settings let the release share Go's cache with the other tests.
-	u.setenv("DIST="+u.path("dist"), "GOFLAGS=-trimpath=false -buildvcs=false", "CGO_ENABLED=1")
+	u.setenv("DIST="+u.path("dist"), "GOFLAGS=-trimpath=false -buildvcs=false "+os.Getenv("GOFLAGS"), "CGO_ENABLED=1")
 	archive := u.run("bash", filepath.Join(testenv.Root(), "scripts/release"), "v9.8.7", runtime.GOOS+"/"+runtime.GOARCH).stdout.String()
 	u.run("sh", "-c", "cd dist && sha256sum --check gpusim-v9.8.7.sha256")
 	u.run("cp", filepath.Join(testenv.Root(), "docker/setup"), ".")
@@ -81,7 +81,8 @@ func TestFreshInstallAsInTheImage(t *testing.T) {
 	if strings.Contains(l.output(), "compiling") || strings.Contains(l.output(), "installing") {
 		t.Errorf("the image was not ready:\n%s", l.output())
 	}
-	u.run(u.path(".local/share/gpusim/jupyterlab/bin/jupyter-execute"), "work/"+firstNotebook, "--output=out.ipynb", "--startup_timeout=300")
+	bin := u.path(".local/share/gpusim/jupyterlab/bin") // jupyter-execute cannot find its own Python in a path with a space
+	u.run(bin+"/python", bin+"/jupyter-execute", "work/"+firstNotebook, "--output=out.ipynb", "--startup_timeout=300")
 	u.checkFirstNotebook("work/notebooks/out.ipynb")
 
 	u.run(program, "uninstall")
